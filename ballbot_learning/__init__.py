@@ -1,0 +1,1 @@
+"""Teach a ball-balancing robot a better manoeuvre from a few rollouts."""

@@ -1,0 +1,54 @@
+"""Running a policy on the model, with the drive's limit, delay and lag."""
+
+import math
+
+import casadi
+import numpy as np
+from casadi import SX
+from numpy.typing import ArrayLike
+
+from ballbot_learning.control.policy import FEATURES, Policy
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.robot.compiled import Compiled, Symbolic, function
+from ballbot_learning.robot.dynamics import Model, lagged
+from ballbot_learning.robot.parameters import MAX_DELAY, Robot
+from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
+
+
+class ClosedLoop:
+    """A simulation of any policy of one duration, sampled at `rate`.
+
+    If `robot` holds symbols, they are listed in `unknowns` and get their values at each call.
+    """
+
+    def __init__(
+        self, robot: Robot, duration: float, rate: float, unknowns: Symbolic | None = None
+    ) -> None:
+        steps = round(duration * rate)
+        period, drive = duration / steps, robot.drive
+        self.times = np.linspace(0, duration, steps + 1)
+        model, limit = Model(robot), robot.wheels.max_torque
+        longest = MAX_DELAY if isinstance(drive.delay, SX) else drive.delay
+        earlier = SX.sym("earlier", WHEELS, math.ceil(longest / period))
+        law = SX.sym("law", WHEELS, FEATURES)
+
+        command = casadi.fmin(casadi.fmax(law @ casadi.vertcat(1, model.state), -limit), limit)
+        commands = casadi.horzcat(command, earlier)
+        ages = casadi.DM(range(commands.shape[1]))
+        delayed = commands @ casadi.fmax(0, 1 - casadi.fabs(drive.delay / period - ages))
+        mean, reached = lagged(model.torque, delayed, drive.lag, period)
+
+        memory = casadi.vertcat(model.state, model.torque, casadi.vec(earlier))
+        following = casadi.vertcat(
+            model.step(model.state, mean, period), reached, casadi.vec(commands)[: earlier.numel(), 0]
+        )
+        inputs = [memory, casadi.vec(law), SX(0, 1) if unknowns is None else unknowns]
+        self._run = Compiled(function(inputs, [following, command]).mapaccum(steps))
+        self._idle = np.zeros(memory.numel() - STATE_SIZE)
+
+    def __call__(self, policy: Policy, start: Array, values: ArrayLike = 0.0) -> Trajectory:
+        """Run `policy` from `start`. If the model falls, the states may be huge or NaN."""
+        memory, commands = self._run(
+            np.concatenate([start, self._idle]), policy.coefficients(self.times[:-1]), values
+        )
+        return Trajectory(self.times, np.vstack([start, memory[:, :STATE_SIZE]]), commands)

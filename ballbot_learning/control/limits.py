@@ -1,0 +1,129 @@
+"""The `limits` section of the configuration, and the check of states against it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import expm
+
+from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import (
+    PHI_X,
+    PHI_X_RATE,
+    PHI_Y,
+    PHI_Y_RATE,
+    STATE_SIZE,
+    YAW,
+    Array,
+    Values,
+    speed,
+    tilt,
+    tilts,
+)
+from ballbot_learning.settings import setting
+
+_BRAKING_TIMES = np.arange(0, 4.1, 0.5)
+
+
+@dataclass(frozen=True)
+class Room:
+    """Where the ball's centre may go, from the pose in which the robot is armed."""
+
+    x: tuple[float, float] = setting((-1.5, 5.0), "Rear and front wall", "m", (-200, 200))
+    y: tuple[float, float] = setting((-1.5, 3.0), "Right and left wall", "m", (-200, 200))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What ends a rollout, excludes it, or pauses the run."""
+
+    tilt: float = setting(0.1745, "Abort past this tilt", "rad", (0.02, 0.35))
+    speed: float = setting(1.5, "Abort past this speed", "m/s", (0.05, 5))
+    room: Room = Room()
+    gap: float = setting(
+        0.012, "Exclude a rollout in which a sample came this much late", "s", (0.002, 0.25)
+    )
+    torque_mismatch: float = setting(
+        0.4, "A motor is faulty if its effect is off by this, plus half its command", "N m", (0.05, 50)
+    )
+    anchor_distance: float = setting(
+        100.0, "On hardware, pause for `anchor` after driving this far", "m", (0.1, 1e5)
+    )
+    confirm: bool = setting(False, "On hardware, wait for `confirm` before each rollout")
+
+    def check(self) -> None:
+        """Refuse a room that does not hold the start."""
+        for axis in ("x", "y"):
+            low, high = getattr(self.room, axis)
+            if not low < 0 < high:
+                raise ConfigError(
+                    f"limits.room.{axis} is {[low, high]}; the robot starts at 0, so the first "
+                    "wall must be negative and the second positive"
+                )
+
+
+class Envelope:
+    """The states from which the robot can be caught within the room.
+
+    The braking path is that of the catching LQR on the linear model.
+    """
+
+    def __init__(self, robot: Robot, limits: Limits) -> None:
+        self._limits, self._radius = limits, robot.ball.radius
+        linear = linearise(robot)
+        caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate)
+        path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
+        # Lean acts along the heading, and velocity in the room's own axes.
+        self._by_lean = self._radius * (path[:, 0, :YAW] + 1j * path[:, 1, :YAW]).T
+        self._by_velocity = self._radius * path[:, 0, PHI_X_RATE]
+        self._rest = rest_state(robot)[:YAW]
+        self._reach = np.abs(self._by_lean).max(axis=1).tolist(), self._by_velocity.max()
+
+    def violation(self, state: Values) -> str:
+        """The limit that a state in the room's frame breaks, or an empty string."""
+        limits, radius = self._limits, self._radius
+        if not tilt(state) <= limits.tilt:
+            return (
+                f"tilt {math.degrees(tilt(state)):.1f}° is over limits.tilt "
+                f"({math.degrees(limits.tilt):.1f}°)"
+            )
+        if not (fast := speed(state, radius)) <= limits.speed:
+            return f"speed {fast:.2f} m/s is over limits.speed ({limits.speed:g} m/s)"
+        x, y, room = radius * state[PHI_X], radius * state[PHI_Y], limits.room
+        clearance = min(x - room.x[0], room.x[1] - x, y - room.y[0], room.y[1] - y)
+        by_lean, by_velocity = self._reach
+        reach = by_velocity * fast / radius + sum(
+            gain * abs(value - rest) for gain, value, rest in zip(by_lean, state, self._rest)  # noqa: B905
+        )
+        if reach > clearance:
+            path = self._braking(np.array([state]))[0]
+            if (outside := self._outside(path)).any():
+                point = path[outside][0]
+                return f"braking would reach ({point.real:.2f}, {point.imag:.2f}) m, outside limits.room"
+        return ""
+
+    def first_violation(self, states: Array) -> str:
+        """The `violation` of the first row that has one."""
+        if not np.all(np.abs(states) < 1e6):
+            return "the model falls"
+        speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
+        broken = (tilts(states) > self._limits.tilt) | (speeds > self._limits.speed)
+        broken |= self._outside(self._braking(states)).any(axis=1)
+        return self.violation(states[broken.argmax()]) if broken.any() else ""
+
+    def _braking(self, states: Array) -> Array:
+        """Points of each state's braking path, as x + iy in m."""
+        columns = states.reshape(-1, STATE_SIZE, 1)
+        place = self._radius * (columns[:, PHI_X] + 1j * columns[:, PHI_Y])
+        velocity = columns[:, PHI_X_RATE] + 1j * columns[:, PHI_Y_RATE]
+        lean = (states[:, :YAW] - self._rest) @ self._by_lean
+        return place + velocity * self._by_velocity + np.exp(1j * columns[:, YAW]) * lean
+
+    def _outside(self, points: Array) -> Array:
+        (rear, front), (right, left) = self._limits.room.x, self._limits.room.y
+        x, y = points.real, points.imag
+        return (x < rear) | (x > front) | (y < right) | (y > left)

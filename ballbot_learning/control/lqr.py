@@ -1,0 +1,26 @@
+"""The infinite-horizon LQR about the rest state."""
+
+import numpy as np
+from scipy.linalg import expm, solve_discrete_are
+
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import PHI_X, PITCH, ROLL, STATE_SIZE, WHEELS, YAW, Array
+
+TORQUE_WEIGHT = 10.0
+"""Gentle on purpose: a stiffer law lifts a wheel off the ball when it catches a moving robot."""
+
+
+def lqr_gain(robot: Robot, period: float, position_weight: float = 1.0) -> Array:
+    """The 3 x 10 gain K of u = K (x - x_rest), for a torque held over `period`."""
+    linear = linearise(robot)
+    held = np.vstack([np.hstack([linear.a, linear.b]), np.zeros((WHEELS, STATE_SIZE + WHEELS))])
+    a, b = np.hsplit(expm(period * held)[:STATE_SIZE], [STATE_SIZE])
+
+    weights = np.ones(STATE_SIZE)
+    weights[[ROLL, PITCH]], weights[YAW] = 100.0, 10.0
+    weights[PHI_X:] = robot.ball.radius**2
+    weights[PHI_X::2] *= position_weight
+    effort = TORQUE_WEIGHT * np.eye(WHEELS)
+    value = solve_discrete_are(a, b, np.diag(weights), effort)
+    return -np.linalg.solve(effort + b.T @ value @ b, b.T @ value @ a)

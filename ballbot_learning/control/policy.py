@@ -1,0 +1,81 @@
+"""The learnable policy: time-varying affine feedback on a Gaussian basis."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ballbot_learning.control.ilqg import Plan
+from ballbot_learning.control.task import MAX_BASIS_COUNT, MAX_DURATION
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array, Values
+
+FEATURES = 1 + STATE_SIZE
+_SHARPNESS = 4 * math.log(3)
+"""Makes neighbouring Gaussians cross at a third of their peak."""
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """u(t, x) = sum_i g_i(t) [1, x] parameters[i], for x in the frame of the rollout's start.
+
+    `parameters` is the paper's Theta, of shape (basis count, 11, 3).
+    """
+
+    duration: float
+    parameters: Array
+
+    @classmethod
+    def from_values(cls, duration: float, values: ArrayLike) -> "Policy":
+        """Build a policy from numbers that came from outside, or refuse them."""
+        parameters = np.array(values, dtype=float)
+        count, rest = divmod(parameters.size, FEATURES * WHEELS)
+        if rest or not 2 <= count <= MAX_BASIS_COUNT:
+            raise RefusedError(
+                f"the policy has {parameters.size} parameters; it needs {FEATURES * WHEELS} for "
+                f"each of 2 to {MAX_BASIS_COUNT} basis functions"
+            )
+        if not np.isfinite(parameters).all():
+            raise RefusedError("the policy holds a value that is not finite")
+        if not 0 < duration <= MAX_DURATION:
+            raise RefusedError(f"the policy lasts {duration} s; the limit is {MAX_DURATION:g} s")
+        return cls(duration, parameters.reshape(count, FEATURES, WHEELS))
+
+    @classmethod
+    def fit(cls, plan: Plan, basis_count: int) -> "Policy":
+        """Fit the basis to each coefficient of a plan's law, by least squares over time."""
+        along = plan.trajectory
+        duration = float(along.times[-1])
+        offsets = along.torques - np.einsum("tux,tx->tu", plan.gains, along.states[:-1])
+        coefficients = np.concatenate([offsets[:, None], plan.gains.transpose(0, 2, 1)], axis=1)
+        basis = activations(along.times[:-1], duration, basis_count)
+        fitted, *_ = np.linalg.lstsq(basis, coefficients.reshape(len(basis), -1), rcond=None)
+        return cls(duration, fitted.reshape(basis_count, FEATURES, WHEELS))
+
+    def moved(self, change: Array) -> "Policy":
+        """This policy with `change` added to its parameters."""
+        return Policy(self.duration, self.parameters + change)
+
+    def activations(self, times: Array | float) -> Array:
+        """The Gaussians g_i at each time."""
+        return activations(times, self.duration, len(self.parameters))
+
+    def coefficients(self, times: Array | float) -> Array:
+        """The 11 x 3 affine law at each time, flattened."""
+        return self.activations(times) @ self.parameters.reshape(len(self.parameters), -1)
+
+    def torque(self, time: float, state: Values) -> Array:
+        """The wheel torques, before any limit."""
+        return np.dot((1.0, *state), self.coefficients(time).reshape(FEATURES, WHEELS))
+
+
+def activations(times: Array | float, duration: float, count: int) -> Array:
+    """`count` Gaussians with centres spread evenly from 0 to `duration`: one row a time."""
+    offsets = np.subtract.outer(times * ((count - 1) / duration), np.arange(count))
+    return np.exp(-_SHARPNESS * offsets * offsets)
+
+
+def features(states: Array) -> Array:
+    """[1, x] for each row of `states`."""
+    return np.column_stack([np.ones(len(states)), states])

@@ -1,0 +1,27 @@
+"""A motion in the frame of its start: what a plan predicts and a rollout records."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballbot_learning.robot.state import Array, Pose, Values
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """n + 1 times (s, from zero) and states, and the n wheel torques held between them."""
+
+    times: Array
+    states: Array
+    torques: Array
+
+    @classmethod
+    def from_samples(cls, samples: list[tuple[float, Values, Values]]) -> "Trajectory":
+        """Build one from (time, state, torque) samples in any frame; the last torque is unused."""
+        times, states, torques = zip(*samples, strict=True)
+        start = Pose.of(states[0])
+        return cls(
+            np.array(times) - times[0],
+            np.array([start.view(state) for state in states]),
+            np.array(torques)[:-1],
+        )

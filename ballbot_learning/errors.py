@@ -1,0 +1,21 @@
+"""The errors a user can cause and mend. Commands print them without a traceback."""
+
+
+class BallbotError(Exception):
+    """A problem whose message names the cause."""
+
+
+class ConfigError(BallbotError):
+    """A setting is unknown, malformed or implausible."""
+
+
+class PlanningError(BallbotError):
+    """No usable policy was found for the task."""
+
+
+class RecordError(BallbotError):
+    """A run, a policy file or a bag cannot be read or written."""
+
+
+class RefusedError(BallbotError):
+    """A request is not allowed in the present state."""

@@ -1,0 +1,1 @@
+"""From IMU and encoder samples to the state."""

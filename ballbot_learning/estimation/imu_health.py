@@ -1,0 +1,92 @@
+"""Signs that an IMU's numbers are not what its message says they are."""
+
+import math
+from dataclasses import dataclass
+
+from ballbot_learning.estimation.memory import Memory
+from ballbot_learning.robot.rotation import IDENTITY, ZERO, Quaternion, Vector, blend
+from ballbot_learning.robot.state import GRAVITY
+
+PATIENCE = 0.05
+"""How long, in s, an IMU may repeat itself or send no usable gyro."""
+MAX_RATE = 20.0
+_AVERAGING_TIME = 0.3
+
+
+@dataclass
+class ImuHealth(Memory):
+    """Running evidence about one IMU, in SI units and the body frame."""
+
+    gyro: Vector = ZERO
+    force: Vector = ZERO
+    orientation: Quaternion = IDENTITY
+    frozen_time: float = 0.0
+    bad_gyro_time: float = 0.0
+    bad_norm_time: float = 0.0
+    mean_force: Vector = ZERO
+    force_norm: float = math.nan
+    lone_rate: float = 0.0
+
+    def usable_gyro(self, gyro: Vector, force: Vector, step: float) -> Vector:
+        """The gyro reading, or the last good one in place of a wild one."""
+        self.frozen_time = self.frozen_time + step if (gyro, force) == (self.gyro, self.force) else 0.0
+        if math.hypot(*gyro) < MAX_RATE:
+            self.gyro, self.bad_gyro_time = gyro, 0.0
+        else:
+            self.bad_gyro_time += step
+        return self.gyro
+
+    def usable_force(self, force: Vector, step: float) -> bool:
+        """Whether this accelerometer reading tells where gravity points."""
+        norm, share = math.hypot(*force), step / (_AVERAGING_TIME + step)
+        if not math.isfinite(norm):
+            force, norm = ZERO, 0.0
+        if math.isnan(self.force_norm):
+            share, self.force_norm = 1.0, 0.0
+        self.force_norm += share * (min(norm, 2 * GRAVITY) - self.force_norm)
+        self.force, self.mean_force = force, blend(self.mean_force, force, share)
+        return self.feels_gravity and 0 < norm < 16 * GRAVITY
+
+    def usable_orientation(self, reported: Quaternion | None, step: float) -> bool:
+        """Whether this quaternion is a measurement, and a new one."""
+        if reported is None or not any(reported[:3]):
+            self.bad_norm_time = 0.0
+            return False
+        if not abs(math.hypot(*reported) - 1) < 0.05:
+            self.bad_norm_time += step
+            return False
+        fresh, self.orientation, self.bad_norm_time = reported != self.orientation, reported, 0.0
+        return fresh
+
+    def watch_units(self, wheels_still: bool, step: float) -> None:
+        """Track the tilt rate that neither the wheels nor the accelerometer confirm."""
+        alone = wheels_still and math.dist(self.force, self.mean_force) < 0.4
+        rate = math.hypot(self.gyro[0], self.gyro[1]) if alone else 0.0
+        self.lone_rate += (rate - self.lone_rate) * step / (_AVERAGING_TIME + step)
+
+    @property
+    def feels_gravity(self) -> bool:
+        """Whether the accelerometer's mean magnitude is about that of gravity."""
+        return 0.6 * GRAVITY < self.force_norm < 1.7 * GRAVITY
+
+    def failure(self) -> str:
+        """Why this IMU cannot be balanced on at all, or an empty string."""
+        if self.lone_rate > 0.3:
+            return (
+                f"the gyro reads {self.lone_rate:.2f} rad/s while nothing moves; "
+                "if it reports deg/s, set robot.imu.gyro_scale"
+            )
+        if self.bad_gyro_time > PATIENCE:
+            return f"the gyro is not finite or above {MAX_RATE:g} rad/s; does it report deg/s?"
+        if self.frozen_time > PATIENCE:
+            return "the IMU is frozen: its stamps advance but its values do not"
+        return ""
+
+    def missing_reference(self) -> str:
+        """Why the accelerometer cannot stand in for a missing orientation."""
+        cause = (
+            "if it reports g, set robot.imu.accelerometer_scale"
+            if abs(self.force_norm - 1) < 0.3
+            else "it must include gravity"
+        )
+        return f"the IMU has no orientation, and its accelerometer reads {self.force_norm:.1f} m/s²; {cause}"

@@ -1,0 +1,1 @@
+"""The experiment without ROS: supervision, protocol, run folder and studies."""

@@ -1,0 +1,97 @@
+"""What the supervisor knows of the record and the learner: which rollout may come next.
+
+Every outcome raises the record's revision. A proposal counts only if it was made for the
+present revision of the present run, so a late or repeated one never runs.
+"""
+
+import enum
+from typing import NamedTuple
+
+from ballbot_learning.control.policy import Policy
+
+
+class Result(enum.StrEnum):
+    """How a rollout ended. The learner is told of the first two; the others are repeated."""
+
+    COMPLETED = "completed"
+    ABORTED = "aborted"
+    EXCLUDED = "excluded"
+    DISCARDED = "discarded"
+
+    @property
+    def counts(self) -> bool:
+        """Whether the learner is told of such a rollout."""
+        return self in (Result.COMPLETED, Result.ABORTED)
+
+
+class Outcome(NamedTuple):
+    """The supervisor's word on a rollout."""
+
+    rollout: int
+    result: Result
+    reason: str = ""
+
+
+class Ledger(NamedTuple):
+    """The state of the record. Rollouts are numbered from 0; `driven` is the next number."""
+
+    run: str = ""
+    revision: int = 0
+    driven: int = 0
+    counted: tuple[int, ...] = ()
+    problem: str = ""
+
+
+class Proposal(NamedTuple):
+    """The learner's answer to a ledger: a policy, a `problem`, or neither when it is done."""
+
+    run: str = ""
+    revision: int = 0
+    policy: Policy | None = None
+    problem: str = ""
+
+
+class Agenda:
+    """Matches proposals to the ledger, and queues outcomes for the recorder."""
+
+    def __init__(self) -> None:
+        self.ledger, self.proposal = Ledger(), Proposal()
+        self.outcomes: list[Outcome] = []
+        self._awaited_revision = 0
+
+    def report(self, outcome: Outcome) -> None:
+        """Queue an outcome. Nothing more runs until it is in the record."""
+        self._awaited_revision = max(self._awaited_revision, self.ledger.revision) + 1
+        self.outcomes.append(outcome)
+
+    @property
+    def recorded(self) -> bool:
+        """Whether the record holds every outcome."""
+        return bool(self.ledger.run) and self.ledger.revision >= self._awaited_revision
+
+    @property
+    def answered(self) -> bool:
+        """Whether the learner has answered the present record."""
+        ledger, proposal = self.ledger, self.proposal
+        return self.recorded and (proposal.run, proposal.revision) == (ledger.run, ledger.revision)
+
+    @property
+    def problem(self) -> str:
+        """Why the learner cannot go on, or an empty string."""
+        return self.proposal.problem if self.answered else ""
+
+    @property
+    def finished(self) -> bool:
+        """Whether the learner wants no more rollouts."""
+        return self.answered and not self.proposal.policy and not self.problem
+
+    @property
+    def failures_in_a_row(self) -> int:
+        """How many of the latest rollouts did not count."""
+        return self.ledger.driven - 1 - max(self.ledger.counted, default=-1)
+
+    def waiting_for(self) -> str:
+        """What holds up the next rollout, or an empty string."""
+        if self.ledger.problem or not self.recorded:
+            return self.ledger.problem or "waiting for the recorder"
+        return self.problem if self.answered else "waiting for the learner"

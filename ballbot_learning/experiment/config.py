@@ -1,0 +1,132 @@
+"""The whole configuration, and the one loader that nodes and commands share."""
+
+import io
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from ballbot_learning import settings
+from ballbot_learning.control.cost import task_cost
+from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.task import PlannerSettings, Task
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.estimation.estimator import EstimatorSettings
+from ballbot_learning.learning.method import Problem
+from ballbot_learning.learning.settings import LearningSettings
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.simulation.settings import SimulatorSettings
+
+MAX_FILE_SIZE = 100_000
+MAX_PLAN_STEPS = 20_000
+
+
+@dataclass(frozen=True)
+class Config:
+    """Every setting of an experiment. The defaults are those of `config/rezero.yaml`."""
+
+    robot: Robot = Robot()
+    task: Task = Task()
+    planner: PlannerSettings = PlannerSettings()
+    learning: LearningSettings = LearningSettings()
+    limits: Limits = Limits()
+    estimator: EstimatorSettings = EstimatorSettings()
+    simulator: SimulatorSettings = SimulatorSettings()
+
+    def updated(self, *layers: Mapping[str, Any]) -> "Config":
+        """This configuration with nested mappings laid over it, checked."""
+        config = self
+        for layer in layers:
+            config = settings.updated(config, layer)
+        return config.checked()
+
+    def checked(self) -> "Config":
+        """Refuse settings that contradict each other."""
+        self.robot.check()
+        self.task.check()
+        self.limits.check()
+        if self.simulator.robot:
+            self.simulator.robot.check("simulator.robot")
+        steps, fewest = round(self.task.duration * self.planner.rate), 2 * self.planner.basis_count
+        if not fewest <= steps <= MAX_PLAN_STEPS:
+            raise ConfigError(
+                f"task.duration times planner.rate is {steps} steps; it must be from {fewest} "
+                f"(twice planner.basis_count) to {MAX_PLAN_STEPS}"
+            )
+        return self
+
+    def problem(self) -> Problem:
+        """What the learner is given."""
+        cost = task_cost(self.task, self.robot.ball.radius)
+        return Problem(self.robot, cost, self.task.duration, self.planner)
+
+    def to_yaml(self) -> str:
+        """Every setting, in a form that `from_yaml` reads back exactly."""
+        return dump_yaml(settings.plain(self))
+
+    @classmethod
+    def from_yaml(cls, text: str) -> "Config":
+        """Read a configuration from text."""
+        return cls().updated(parse_yaml(text.encode()))
+
+
+def load(
+    files: Iterable[str | os.PathLike[str]] = (),
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    base: Config = Config(),
+    hardware: bool = False,
+) -> Config:
+    """Lay the files over `base`, later ones winning, and then the `overrides`.
+
+    On `hardware` the files must give every measured value of the robot.
+    """
+    config, given = base, set()
+    for file in map(Path, files):
+        try:
+            with file.expanduser().open("rb") as stream:
+                values = parse_yaml(stream.read(MAX_FILE_SIZE + 1))
+            config = settings.updated(config, values)
+        except OSError as error:
+            raise ConfigError(f"cannot read {file}: {error.strerror}") from error
+        except ConfigError as error:
+            raise ConfigError(f"{file}: {error}") from error
+        given.update(_keys(values))
+    measured = [key for key, _, about in settings.walk(config.robot, "robot") if about.measured]
+    if hardware and (missing := [key for key in measured if key not in given]):
+        raise ConfigError(
+            "hardware needs a configuration file with a complete robot section; "
+            f"missing: {', '.join(missing)}"
+        )
+    return config.updated(overrides or {})
+
+
+def parse_yaml(content: bytes) -> Any:
+    """Parse YAML 1.2. A repeated key is an error."""
+    if len(content) > MAX_FILE_SIZE:
+        raise ConfigError(f"larger than the limit of {MAX_FILE_SIZE} bytes")
+    try:
+        return YAML(typ="safe", pure=True).load(content)
+    except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"line {mark.line + 1}: " if mark else ""
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise ConfigError(f"not valid YAML: {place}{problem}") from error
+
+
+def dump_yaml(values: Any) -> str:
+    """Write YAML with the keys in their order, and lists of numbers on one line."""
+    yaml, stream = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = None, 100
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(values, stream)
+    return stream.getvalue()
+
+
+def _keys(values: Any, path: str = "") -> Iterable[str]:
+    for name, value in values.items() if isinstance(values, Mapping) else ():
+        yield path + name
+        yield from _keys(value, f"{path}{name}.")

@@ -1,0 +1,74 @@
+"""Noticing a motor that is dead, reversed, swapped or stuck at its limit."""
+
+import numpy as np
+
+from ballbot_learning.control.controller import Control
+from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import PITCH, ROLL, WHEELS, Values
+
+WINDOW = 0.03
+AVERAGING_TIME = 0.12
+LASTING = 0.05
+SATURATION_TIME = 0.5
+PUSH_LEAN = 0.06
+"""Motion comes from outside if explaining it takes this much more lean, in rad, and as much again
+for each N m of wheel torque."""
+
+
+class MotorMonitor:
+    """Compares the commanded torques with those that explain the measured accelerations.
+
+    Wheel torques are internal, so whatever they do, gravity alone changes the angular momentum
+    about the floor contact. If that balance fails too, someone pushes and no motor is blamed.
+    """
+
+    def __init__(self, robot: Robot, tolerance: float) -> None:
+        self._wheels, self._tolerance, self._linear = robot.wheels, tolerance, linearise(robot)
+        self._rest = rest_state(robot)[[ROLL, PITCH]]
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all evidence."""
+        self._start: Values | None = None
+        self._samples: list[tuple[float, ...]] = []
+        self._elapsed = self._mismatch_time = self._saturation_time = 0.0
+        self._commanded, self._error = np.zeros(2 + WHEELS), np.zeros(2 + WHEELS)
+
+    def check(self, control: Control, step: float) -> str:
+        """Take a control step that came `step` after the last. Names the fault, if any."""
+        state = control.estimate.state
+        self._elapsed += step
+        if self._start is not None and self._elapsed < WINDOW - 1e-6:
+            self._samples.append((state[ROLL], state[PITCH], *control.torque))
+            return ""
+        fault = self._judge(self._start, state) if self._start is not None else ""
+        self._start, self._elapsed = state, 0.0
+        self._samples = [(state[ROLL], state[PITCH], *control.torque)]
+        return fault
+
+    def _judge(self, before: Values, after: Values) -> str:
+        elapsed, causes = self._elapsed, np.array(self._samples).sum(axis=0) / len(self._samples)
+        causes[:2] -= self._rest
+        share = elapsed / (AVERAGING_TIME + elapsed)
+        self._commanded += share * (causes - self._commanded)
+        self._error += share * (self._linear.explain(before, after) / elapsed - causes - self._error)
+
+        commanded, error = self._commanded[2:], self._error[2:]
+        excess = np.abs(error) - np.abs(commanded) / 2 - self._tolerance
+        pushed = np.abs(self._error[:2]).max() > PUSH_LEAN * (1 + np.abs(error).max())
+        wrong = excess.max() > 0 and not pushed
+        self._mismatch_time = self._mismatch_time + elapsed if wrong else 0.0
+        if self._mismatch_time > LASTING:
+            wheel = int(np.abs(error).argmax())
+            return (
+                f"the motor of {self._wheels.joints[wheel]} gives {commanded[wheel] + error[wheel]:.2f} "
+                f"N m when told {commanded[wheel]:.2f}: it is dead, reversed, swapped or blocked"
+            )
+        torques = np.abs(causes[2:])
+        saturated = torques.max() > 0.98 * self._wheels.max_torque
+        self._saturation_time = self._saturation_time + elapsed if saturated else 0.0
+        if self._saturation_time > SATURATION_TIME:
+            return f"the motor of {self._wheels.joints[int(torques.argmax())]} stays saturated"
+        return ""

@@ -1,0 +1,146 @@
+"""The order of an experiment's rollouts: first policy, explore, update, evaluate, verdict."""
+
+import enum
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
+
+from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.errors import PlanningError
+from ballbot_learning.experiment.screening import Screen
+from ballbot_learning.experiment.verdict import Verdict, judge
+from ballbot_learning.learning.method import Method, Problem, Rollout
+from ballbot_learning.learning.methods import METHODS
+from ballbot_learning.learning.settings import LearningSettings
+from ballbot_learning.robot.parameters import Robot
+
+
+class Purpose(enum.StrEnum):
+    """Why a rollout is driven. The last two alternate in the verdict."""
+
+    EXPLORE = "explore"
+    EVALUATE = "evaluate"
+    INITIAL = "initial"
+    FINAL = "final"
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A rollout that the learner wants."""
+
+    policy: Policy
+    purpose: Purpose
+    iteration: int
+
+
+@dataclass
+class Progress:
+    """What the learner knows so far. `curve` has the noise-free cost at each iteration."""
+
+    expected_rollouts: int = 0
+    curve: list[float] = field(default_factory=list)
+    screened: int = 0
+    findings: list[str] = field(default_factory=list)
+    model: Robot | None = None
+    verdict: Verdict | None = None
+
+
+_Steps = Generator[Trial, Rollout, None]
+
+
+class Protocol:
+    """Holds the next `trial` until it is told that trial's rollout; None when all is done.
+
+    It keeps nothing but what follows from its arguments and the rollouts told, so telling a
+    new one the same rollouts rebuilds it. `earlier` rollouts come from other runs.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        settings: LearningSettings = LearningSettings(),
+        limits: Limits = Limits(),
+        start: Policy | None = None,
+        earlier: Iterable[Rollout] = (),
+    ) -> None:
+        self._problem, self._settings = problem, settings
+        self._screen = Screen(limits, problem.duration)
+        self.initial = self.learned = start or problem.design.policy
+        if violation := self._screen.violation(self.initial, problem.robot):
+            raise PlanningError(f"the first policy is refused, because on the model {violation}")
+        self.progress = Progress(settings.repeats)
+        if settings.method == "none":
+            self._steps = self._repeat()
+        else:
+            method = METHODS[settings.method](problem, self.initial, settings)
+            self._steps = self._learn(method, earlier)
+        self.trial: Trial | None = next(self._steps)
+
+    def tell(self, rollout: Rollout) -> None:
+        """Give the rollout of the present `trial`, and move on."""
+        try:
+            self.trial = self._steps.send(rollout)
+        except StopIteration:
+            self.trial = None
+
+    @property
+    def kept(self) -> Policy:
+        """The better of the initial and the learned policy."""
+        verdict = self.progress.verdict
+        return self.learned if verdict and verdict.keeps_learned else self.initial
+
+    def _repeat(self) -> _Steps:
+        for _ in range(self._settings.repeats):
+            rollout = yield Trial(self.initial, Purpose.INITIAL, 0)
+            self.progress.curve.append(rollout.score(self._problem.cost))
+
+    def _learn(self, method: Method, earlier: Iterable[Rollout]) -> _Steps:
+        settings, progress, done = self._settings, self.progress, 1
+        each = settings.new_rollouts + 1 if method.explores else 1
+        progress.expected_rollouts = done + settings.iterations * each + 2 * settings.repeats
+        for rollout in earlier:
+            method.observe(rollout)
+        yield from self._evaluate(method, 0)
+        for iteration in range(1, settings.iterations + 1):
+            asked, rollouts = method.ask(), []
+            progress.findings = method.findings()
+            progress.model = None if method.model is self._problem.robot else method.model
+            if not asked:
+                break
+            done += len(asked) + method.explores
+            progress.expected_rollouts = done + (settings.iterations - iteration) * each + 2 * settings.repeats
+            purpose = Purpose.EXPLORE if method.explores else Purpose.EVALUATE
+            for policy in asked:
+                rollouts.append((yield Trial(self._tamed(policy, method), purpose, iteration)))
+            method.tell(rollouts)
+            if method.explores:
+                method.policy = self._tamed(method.policy, method)
+                yield from self._evaluate(method, iteration)
+            else:
+                self.learned = method.policy
+                progress.curve.append(rollouts[-1].score(self._problem.cost))
+        progress.expected_rollouts = done + 2 * settings.repeats
+        yield from self._judge()
+
+    def _evaluate(self, method: Method, iteration: int) -> _Steps:
+        """Run the method's policy without noise. One that is aborted is taken back."""
+        rollout = yield Trial(method.policy, Purpose.EVALUATE, iteration)
+        self.progress.curve.append(rollout.score(self._problem.cost))
+        method.observe(rollout)
+        if rollout.aborted:
+            method.policy = self.learned
+        self.learned = method.policy
+
+    def _judge(self) -> _Steps:
+        iteration = len(self.progress.curve) - 1
+        costs: dict[Purpose, list[float]] = {Purpose.INITIAL: [], Purpose.FINAL: []}
+        for _ in range(self._settings.repeats):
+            for purpose, policy in zip(costs, (self.initial, self.learned), strict=True):
+                rollout = yield Trial(policy, purpose, iteration)
+                costs[purpose].append(rollout.score(self._problem.cost))
+        self.progress.verdict = judge(*costs.values())
+
+    def _tamed(self, policy: Policy, method: Method) -> Policy:
+        tamed = self._screen.tame(policy, self.learned, method.model)
+        self.progress.screened += tamed is not policy
+        return tamed

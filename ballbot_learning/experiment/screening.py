@@ -1,0 +1,40 @@
+"""Trying every policy on the model before it may reach the motors."""
+
+import functools
+from dataclasses import replace
+
+from ballbot_learning.control.closed_loop import ClosedLoop
+from ballbot_learning.control.limits import Envelope, Limits
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.robot.parameters import Robot
+
+RATE = 100.0
+LEAST_DELAY = 0.015
+"""No real loop is faster, whatever the model says."""
+_HALVINGS = 8
+
+
+class Screen:
+    """The limits, as they apply to a policy that has not run yet."""
+
+    def __init__(self, limits: Limits, duration: float) -> None:
+        @functools.lru_cache(2)
+        def tools(robot: Robot) -> tuple[ClosedLoop, Envelope]:
+            drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
+            return ClosedLoop(replace(robot, drive=drive), duration, RATE), Envelope(robot, limits)
+
+        self._tools = tools
+
+    def violation(self, policy: Policy, model: Robot) -> str:
+        """The first limit that the policy breaks on `model`, or an empty string."""
+        closed_loop, envelope = self._tools(model)
+        return envelope.first_violation(closed_loop(policy, rest_state(model)).states)
+
+    def tame(self, policy: Policy, safe: Policy, model: Robot) -> Policy:
+        """`policy` itself if it passes, or else a point on the way to `safe` that does."""
+        for _ in range(_HALVINGS):
+            if not self.violation(policy, model):
+                return policy
+            policy = safe.moved((policy.parameters - safe.parameters) / 2)
+        return safe

@@ -1,0 +1,44 @@
+"""How the robot has been moving: the smoothed speeds behind "still", and the way driven."""
+
+import math
+
+from ballbot_learning.robot.samples import Estimate
+from ballbot_learning.robot.state import (
+    PHI_X_RATE,
+    PHI_Y_RATE,
+    PITCH_RATE,
+    ROLL_RATE,
+    YAW_RATE,
+)
+
+AVERAGING_TIME = 0.15
+STILL_SPEED = 0.02
+STILL_RATE = 0.02
+_RATES = (ROLL_RATE, PITCH_RATE, YAW_RATE, PHI_X_RATE, PHI_Y_RATE)
+
+
+class Stillness:
+    """`time` is a clock that runs on across gaps and a change of estimator."""
+
+    def __init__(self, radius: float) -> None:
+        self._radius = radius
+        self._rates = [0.0] * len(_RATES)
+        self._last: float | None = None
+        self.time = self.step = self.still_for = self.distance = 0.0
+
+    def update(self, estimate: Estimate, slack: float) -> None:
+        """Take an estimate. Still means slower than `slack` times the thresholds."""
+        elapsed = 0.0 if self._last is None else estimate.time - self._last
+        self._last, self.step = estimate.time, max(0.0, min(elapsed, 0.05))
+        self.time += self.step
+        state, share = estimate.state, self.step / (AVERAGING_TIME + self.step)
+        if not (estimate.usable and math.isfinite(sum(state))):
+            self.still_for = 0.0
+            return
+        self._rates = [old + share * (state[i] - old) for old, i in zip(self._rates, _RATES, strict=True)]
+        roll, pitch, yaw, x, y = self._rates
+        speed = self._radius * math.hypot(x, y)
+        still = speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
+        self.still_for = self.still_for + self.step if still and estimate.settled else 0.0
+        if speed > 2 * STILL_SPEED:
+            self.distance += speed * self.step

@@ -1,0 +1,1 @@
+"""Comparisons of the learning methods over many seeds or robots, without ROS."""

@@ -1,0 +1,84 @@
+"""Every method on a family of MuJoCo robots, through the real estimator, controller and supervisor."""
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ballbot_learning.control.planner import design
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.protocol import Protocol, Purpose
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.experiment.studies.parallel import Reporter, run_all
+from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.methods import METHODS
+from ballbot_learning.robot.dynamics import rest_state
+
+ROBOTS, ITERATIONS = 20, 12
+REFIT_ROLLOUTS = 5
+REFERENCES = ("ilqg", "true parameters")
+
+
+def study(config: Config, robots: int, iterations: int, report: Reporter) -> dict[str, Any]:
+    """Run each method on each robot. `final_costs` are means over repeated rollouts."""
+    names = [*METHODS, *REFERENCES]
+    jobs = [(config, name, member, iterations) for name in names for member in range(robots)]
+    results = iter(run_all(learn, jobs, "Learning", report))
+    runs = {name: list(itertools.islice(results, robots)) for name in names}
+    methods = {}
+    for name in METHODS:
+        longest = max(runs[name], key=lambda run: len(run["curve"]))
+        # A method that stopped early stays at its last cost.
+        curves = [np.pad(r["curve"], (0, len(longest["curve"]) - len(r["curve"])), "edge") for r in runs[name]]
+        methods[name] = {
+            "median_curve": np.median(curves, axis=0).tolist(),
+            "curves": np.array(curves).tolist(),
+            "rollouts_at": longest["rollouts_at"],
+            "rollouts": longest["rollouts_at"][-1],
+            "final_costs": [run["final_cost"] for run in runs[name]],
+            **{key: sum(run[key] for run in runs[name]) for key in ("falls", "aborted")},
+        }
+    references = {name: [run["final_cost"] for run in runs[name]] for name in REFERENCES}
+    return {"study": "family", "methods": methods, "references": references}
+
+
+def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, Any]:
+    """One method on one robot; or, for a reference, only the cost of its plan."""
+    config = config.updated({"simulator": {"family_member": member}, "learning": {"seed": member}})
+    rig, problem, aborted = Rig(config, "contact"), config.problem(), []
+
+    def roll(policy: Policy) -> Rollout:
+        rig.start_here()
+        rollout = rig.rollout(policy)
+        aborted.append(rollout.aborted)
+        return rollout
+
+    policy, curve, rollouts_at = problem.design.policy, [], [0]
+    if name == "true parameters":
+        robot = rig.simulator.robot
+        policy = design(robot, problem.cost, problem.duration, problem.planner, rest_state(robot)).policy
+    elif name in METHODS:
+        if name == "refit":
+            iterations = min(iterations, REFIT_ROLLOUTS - 1)
+        elif name == "cma-es":  # The others' first iteration has two generations' worth.
+            iterations += 1
+        settings = replace(config.updated({"learning": {"method": name}}).learning, iterations=iterations)
+        protocol, spent = Protocol(problem, settings, config.limits), 0
+        while (trial := protocol.trial) and trial.purpose is not Purpose.INITIAL:
+            if trial.purpose is Purpose.EVALUATE and trial.iteration:
+                rollouts_at.append(spent)
+            spent += trial.purpose is Purpose.EXPLORE or name == "refit"
+            protocol.tell(roll(trial.policy))
+        policy, curve = protocol.learned, protocol.progress.curve
+        if name == "refit":  # Its last rollout, too, decides which policy is kept.
+            curve, rollouts_at = [*curve, min(curve)], [*rollouts_at, spent]
+    costs = [roll(policy).score(problem.cost) for _ in range(config.learning.repeats)]
+    return {
+        "curve": curve,
+        "rollouts_at": rollouts_at,
+        "final_cost": float(np.mean(costs)),
+        "falls": rig.simulator.falls,
+        "aborted": sum(aborted),
+    }

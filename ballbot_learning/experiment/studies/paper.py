@@ -1,0 +1,104 @@
+"""The paper's simulation study (its Figure 2).
+
+The planner's masses and ball radius are 10% too large. The plant is the exact model at the
+plan's rate, its state is read directly, and nothing screens a policy.
+"""
+
+import functools
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ballbot_learning.control.closed_loop import ClosedLoop
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.studies.parallel import Reporter, run_all
+from ballbot_learning.learning.method import ABORT_COST, Method, Problem, Rollout
+from ballbot_learning.learning.methods import METHODS
+from ballbot_learning.learning.pi2 import Pi2
+from ballbot_learning.learning.pi2_01 import Pi201
+from ballbot_learning.robot.state import FALLEN, STATE_SIZE, tilts
+
+SEEDS, ITERATIONS = 10, 50
+MODEL_ERROR = 1.1
+NOISE_LEVELS = (0.001, 0.002, 0.003, 0.005, 0.008, 0.013, 0.02)
+"""The values of c that each method tries, on seeds other than those reported."""
+TUNING_SEED = 1000
+DEFAULT_NOISE = "pi2-01, default noise"
+
+
+class _WithoutShift(Pi201):
+    shifts = False
+
+
+class _WithoutTimeAveraging(Pi2):
+    shifts = True
+
+
+VARIANTS: dict[str, type[Method]] = {
+    **{name: METHODS[name] for name in ("pi2-01", "pi2", "pi-bb", "cma-es")},
+    "pi2-01, no shift": _WithoutShift,
+    "pi2-01, no time averaging": _WithoutTimeAveraging,
+}
+
+
+def study(config: Config, seeds: int, iterations: int, report: Reporter) -> dict[str, Any]:
+    """Tune each method's noise, then run it on every seed."""
+    tuning_seeds = range(TUNING_SEED, TUNING_SEED + max(1, seeds // 2))
+    jobs = list(itertools.product([config], VARIANTS, NOISE_LEVELS, tuning_seeds, [iterations]))
+    tuned = run_all(learn, jobs, "Choosing noise", report)
+    merit = np.mean(np.log([run["curve"] for run in tuned]), axis=1)
+    best = np.median(merit.reshape(len(VARIANTS), len(NOISE_LEVELS), -1), axis=2).argmin(axis=1)
+    levels = {name: NOISE_LEVELS[index] for name, index in zip(VARIANTS, best, strict=True)}
+
+    chosen: dict[str, float | None] = {**levels, DEFAULT_NOISE: None}
+    final = [(config, name, c, seed, iterations) for name, c in chosen.items() for seed in range(seeds)]
+    results, methods = iter(run_all(learn, final, "Learning", report)), {}
+    for name, level in chosen.items():
+        runs = list(itertools.islice(results, seeds))
+        curves = [run["curve"] for run in runs]
+        methods[name] = {
+            "noise": level,
+            "median_curve": np.median(curves, axis=0).tolist(),
+            "curves": curves,
+            "rollouts": runs[0]["rollouts"],
+            "falls": sum(run["falls"] for run in runs),
+            "diverged": sum(curve[-1] > curve[0] for curve in curves),
+        }
+    return {"study": "paper", "methods": methods}
+
+
+def learn(config: Config, name: str, level: float | None, seed: int, iterations: int) -> dict[str, Any]:
+    """One run: its noise-free cost at each iteration, its learning rollouts and its falls."""
+    problem, start, plant = _setup(config)
+    settings = replace(config.learning, reused_rollouts=6, uniform_noise=level, seed=seed)
+    method = VARIANTS.get(name, Pi201)(problem, start, settings)
+
+    def roll(policy: Policy) -> Rollout:
+        trajectory = plant(policy, np.zeros(STATE_SIZE))
+        with np.errstate(invalid="ignore"):
+            return Rollout(policy, trajectory, not np.all(tilts(trajectory.states) < FALLEN))
+
+    def evaluate() -> float:
+        rollout = roll(method.policy)
+        return ABORT_COST if rollout.aborted else rollout.score(problem.cost)
+
+    curve, count, falls = [evaluate()], 0, 0
+    for _ in range(iterations):
+        rollouts = [roll(policy) for policy in method.ask()]
+        method.tell(rollouts)
+        count, falls = count + len(rollouts), falls + sum(rollout.aborted for rollout in rollouts)
+        curve.append(evaluate())
+    return {"curve": curve, "rollouts": count, "falls": falls}
+
+
+@functools.cache
+def _setup(config: Config) -> tuple[Problem, Policy, ClosedLoop]:
+    robot = config.robot
+    ball = replace(robot.ball, mass=MODEL_ERROR * robot.ball.mass, radius=MODEL_ERROR * robot.ball.radius)
+    model = replace(robot, ball=ball, body=replace(robot.body, mass=MODEL_ERROR * robot.body.mass))
+    start = replace(config, robot=model).problem().design.policy
+    problem = replace(config.problem(), robot=model)
+    return problem, start, ClosedLoop(robot, config.task.duration, config.planner.rate)

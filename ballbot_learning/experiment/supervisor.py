@@ -1,0 +1,294 @@
+"""The supervisor's state machine. `docs/safety.md` draws it.
+
+A fault is no phase of its own. It stops the run until `reset`, and leaves the robot BALANCING
+wherever that is possible and DISARMED where it is not.
+"""
+
+import enum
+import math
+
+from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode, balanceable
+from ballbot_learning.control.limits import Envelope, Limits
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.experiment.agenda import Agenda, Outcome, Result
+from ballbot_learning.experiment.motors import MotorMonitor
+from ballbot_learning.experiment.stillness import Stillness
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.samples import Estimate
+from ballbot_learning.robot.state import FALLEN, PHI_X, PHI_Y, STATE_SIZE, Pose, speed, tilt
+
+UPRIGHT = math.radians(5)
+STILL_BEFORE_ARMING = 1.0
+STILL_BEFORE_ROLLOUT = 0.4
+HOME_RADIUS = 0.15
+CAUGHT_SPEED = 0.15
+CATCH_TIME = 0.5
+SETTLING_TIMEOUT = 60.0
+MOST_FAILURES_IN_A_ROW = 5
+FALLING_TIME = 3.0
+
+
+class Phase(enum.StrEnum):
+    """What the robot is doing."""
+
+    DISARMED = "disarmed"
+    BALANCING = "balancing"
+    HOMING = "homing"
+    READY = "ready"
+    ROLLOUT = "rollout"
+    CATCHING = "catching"
+
+
+class Supervisor:
+    """Takes control steps and operator requests, and holds the controller's `command`.
+
+    Without an operator (`attended` false), it arms and starts by itself, and never waits for
+    `anchor` or `confirm`. A request that is not allowed raises `RefusedError`.
+    """
+
+    def __init__(self, robot: Robot, limits: Limits, attended: bool) -> None:
+        self._radius, self._limits, self._attended = robot.ball.radius, limits, attended
+        self._envelope = Envelope(robot, limits)
+        self._motors = MotorMonitor(robot, limits.torque_mismatch)
+        self.motion, self.agenda = Stillness(robot.ball.radius), Agenda()
+        self.phase, self.command, self.home = Phase.DISARMED, Command(), Pose()
+        self.fault, self.falls, self.running, self.rollout = "", 0, False, NO_ROLLOUT
+        self.control = Control(Estimate(0, 0, [0.0] * STATE_SIZE, "no state has arrived", False))
+        self._entered, self._at_risk_until = 0.0, -1.0
+        self._confirmed, self._forgiven = False, 0
+
+    # The operator's requests
+
+    def arm(self) -> None:
+        """Turn the torque on and balance here. This place is the start, and fixes the room."""
+        _refuse_if(self.armed and "already armed", self.why_not_arm())
+        self.home, self.motion.distance = Pose.of(self.control.estimate.state), 0.0
+        self._motors.reset()
+        self._order(Phase.BALANCING, Mode.BALANCE)
+
+    def start(self) -> None:
+        """Begin or continue the rollouts."""
+        _refuse_if(self._latched(), not self.armed and "not armed", self.agenda.problem)
+        _refuse_if(self.agenda.finished and "the run is finished")
+        self.running, self._forgiven = True, self.agenda.ledger.driven
+
+    def pause(self) -> None:
+        """Finish this rollout, drive home, and wait there for `start`."""
+        _refuse_if(not self.running and "the run is not going")
+        self.running = False
+
+    def abort(self, result: Result = Result.ABORTED, reason: str = "aborted by the operator") -> None:
+        """End any motion now, and keep balancing where the robot is until `start`."""
+        _refuse_if(not self.armed and "not armed")
+        self.running = False
+        self._end_rollout(result, reason)
+        self._order(Phase.BALANCING, Mode.BALANCE)
+
+    def discard(self) -> None:
+        """Drop the running rollout, or else the last one that counted, and repeat it."""
+        reason, counted = "discarded by the operator", self.agenda.ledger.counted
+        if self.phase is Phase.ROLLOUT:
+            self._end_rollout(Result.EXCLUDED, reason)
+            self._order(Phase.CATCHING, Mode.BALANCE)
+            return
+        _refuse_if(not self.agenda.recorded and "the last rollout is still being saved; ask again")
+        _refuse_if(not counted and "no rollout to discard")
+        _refuse_if(self.agenda.finished and "the run is finished")
+        self.agenda.report(Outcome(counted[-1], Result.DISCARDED, reason))
+
+    def confirm(self) -> None:
+        """Allow the next rollout."""
+        _refuse_if(not self._limits.confirm and "limits.confirm is off, so nothing waits for this")
+        _refuse_if(self._latched(), not self.running and "the run is not going")
+        self._confirmed = True
+
+    def anchor(self) -> None:
+        """Take the robot's present pose as the start mark."""
+        moving = self.phase not in (Phase.BALANCING, Phase.READY)
+        _refuse_if(not self.armed and "not armed", moving and "the robot is on its way; pause first")
+        self.home, self.motion.distance = Pose.of(self.control.estimate.state), 0.0
+        self._order(Phase.BALANCING, Mode.BALANCE)
+
+    def cut_torque(self) -> None:
+        """Turn the torque off. The robot falls unless it is held."""
+        self.running, self._at_risk_until = False, -1.0
+        self._end_rollout(Result.EXCLUDED, "the operator cut the torque")
+        self._order(Phase.DISARMED, Mode.OFF)
+
+    def reset(self) -> None:
+        """Clear the latched fault. The run stays paused."""
+        persisting = self.control.estimate.fault
+        _refuse_if(not self.fault and "no fault is latched")
+        _refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
+        self.fault = ""
+        self._motors.reset()
+
+    # What the operator is told
+
+    @property
+    def armed(self) -> bool:
+        """Whether the torque is on by this supervisor's order."""
+        return self.phase is not Phase.DISARMED
+
+    def why_not_arm(self) -> str:
+        """What stands in the way of arming, or an empty string."""
+        estimate = self.control.estimate
+        if reason := self._latched() or estimate.fault:
+            return reason
+        if not tilt(estimate.state) < UPRIGHT:
+            lean, most = math.degrees(tilt(estimate.state)), math.degrees(UPRIGHT)
+            return f"the robot is not upright: it leans {lean:.1f}°, and may lean {most:g}°"
+        if not estimate.settled:
+            return "the estimate has not settled: hold the robot still"
+        if self.motion.still_for < STILL_BEFORE_ARMING:
+            return f"the robot has not been still for {STILL_BEFORE_ARMING:g} s"
+        return ""
+
+    def waiting_for(self) -> str:
+        """What holds up the run, or an empty string."""
+        if not self.armed:
+            return self.why_not_arm() or "waiting for arm"
+        if self.fault or self.agenda.problem:
+            return self._latched() or self.agenda.problem
+        if self.agenda.finished:
+            return "the run is finished"
+        if not self.running:
+            return "waiting for start"
+        if self.phase is not Phase.READY:
+            return ""
+        if self._anchor_due:
+            return f"waiting for anchor, after {self.motion.distance:.0f} m on odometry alone"
+        unconfirmed = self._attended and self._limits.confirm and not self._confirmed
+        return self.agenda.waiting_for() or ("waiting for confirm" if unconfirmed else "")
+
+    # Events
+
+    def step(self, control: Control) -> None:
+        """Take the controller's latest step."""
+        self.control = control
+        # A hand is less steady than the controller, and a robot that will not settle gets slack.
+        waited = self._age if self.phase in (Phase.HOMING, Phase.READY) else 0.0
+        self.motion.update(control.estimate, 1 + waited / 10 if self.armed else 3)
+        obeyed = control.sequence == self.command.sequence
+        self._guard(control, obeyed)
+        if not self.armed:
+            if not self._attended and not self.why_not_arm():
+                self.arm()
+                self.running = True
+        elif obeyed and control.sequence == self.command.sequence:
+            self._advance(control)
+
+    def latch(self, fault: str) -> None:
+        """Stop the run for a fault, and keep balancing."""
+        if not self.fault:
+            self.fault = fault
+            if self.armed:
+                self.abort(Result.EXCLUDED, fault)
+
+    def drop(self, fault: str) -> None:
+        """Latch a fault with which the robot cannot balance, and cut the torque."""
+        self.fault = f"{self.fault}; then {fault}" if self.fault and self.fault != fault else fault
+        self.running = False
+        self._end_rollout(Result.EXCLUDED, fault)
+        self._order(Phase.DISARMED, Mode.OFF)
+
+    def hand_over(self, old: Pose, new: Pose, control: Control) -> None:
+        """Go on with another estimator, which sees at `new` what the last one saw at `old`."""
+        self.home, self.control = new.compose(old.inverse().compose(self.home)), control
+        self._motors.reset()
+        if self.armed:
+            self._order(Phase.BALANCING, Mode.BALANCE)
+
+    def _guard(self, control: Control, obeyed: bool) -> None:
+        estimate, now = control.estimate, self.motion.time
+        if self.armed:
+            self._at_risk_until = now + FALLING_TIME
+        if estimate.usable and math.isfinite(sum(estimate.state)) and tilt(estimate.state) >= FALLEN:
+            if now <= self._at_risk_until:
+                self.falls, self._at_risk_until = self.falls + 1, -1.0
+                self.drop("the robot fell")
+        elif not self.armed:
+            return
+        elif not balanceable(estimate):
+            self.drop(estimate.fault or "the state is not finite")
+        elif obeyed and control.mode is Mode.OFF:
+            self.drop("the controller lost the state for too long")
+        elif fault := estimate.fault or self._motors.check(control, self.motion.step):
+            self.latch(fault)
+
+    def _advance(self, control: Control) -> None:
+        here = self.home.view(control.estimate.state)
+        away = self._radius * math.hypot(here[PHI_X], here[PHI_Y])
+        settled = self.motion.still_for >= STILL_BEFORE_ROLLOUT
+        match self.phase:
+            case Phase.BALANCING if self.running:
+                self._order(Phase.HOMING, Mode.DRIVE)
+            case Phase.CATCHING if self._age > CATCH_TIME and speed(here, self._radius) < CAUGHT_SPEED:
+                self._order(Phase.HOMING, Mode.DRIVE)
+            case Phase.HOMING if control.mode is Mode.DRIVE:
+                self._entered = self.motion.time
+                if tilt(here) > self._limits.tilt or speed(here, self._radius) > self._limits.speed:
+                    self._order(Phase.CATCHING, Mode.BALANCE)
+            case Phase.HOMING if settled and away < HOME_RADIUS:
+                self.phase = Phase.READY
+            case Phase.HOMING if self._age > SETTLING_TIMEOUT:
+                self.latch(f"the robot did not settle at the start within {SETTLING_TIMEOUT:g} s")
+            case Phase.READY if self._anchor_due and self.running:
+                if away > HOME_RADIUS / 2:  # The operator leads the robot to the mark: give way.
+                    self.home = Pose.of(control.estimate.state)
+                    self._order(Phase.READY, Mode.BALANCE)
+            case Phase.READY if away > 2 * HOME_RADIUS:
+                self._order(Phase.HOMING, Mode.DRIVE)
+            case Phase.READY:
+                self._begin_rollout(settled)
+            case Phase.ROLLOUT:
+                self._watch_rollout(control, here)
+
+    def _begin_rollout(self, settled: bool) -> None:
+        agenda = self.agenda
+        failures = min(agenda.failures_in_a_row, agenda.ledger.driven - self._forgiven)
+        if not self.running or agenda.finished:
+            self.phase, self.running = Phase.BALANCING, False
+        elif failures >= MOST_FAILURES_IN_A_ROW:
+            self.latch(f"{failures} rollouts in a row were excluded; the report gives the reasons")
+        elif settled and not self.waiting_for():
+            self.rollout, self._confirmed = agenda.ledger.driven, False
+            self._order(Phase.ROLLOUT, Mode.POLICY)
+
+    def _watch_rollout(self, control: Control, here: list[float]) -> None:
+        if control.mode is not Mode.POLICY:
+            whole = control.rollout == self.rollout
+            reason = "" if whole else "the controller did not run the whole policy"
+            self._end_rollout(Result.COMPLETED if whole else Result.EXCLUDED, reason)
+            self.phase, self._entered = Phase.CATCHING, self.motion.time
+        elif violation := self._envelope.violation(here):
+            self._end_rollout(Result.ABORTED, violation)
+            self._order(Phase.CATCHING, Mode.BALANCE)
+
+    def _end_rollout(self, result: Result, reason: str) -> None:
+        if self.phase is Phase.ROLLOUT:
+            self.agenda.report(Outcome(self.rollout, result, reason))
+
+    def _order(self, phase: Phase, mode: Mode) -> None:
+        self.phase, self._entered = phase, self.motion.time
+        policy = self.agenda.proposal.policy if mode is Mode.POLICY else None
+        sequence, now = self.command.sequence + 1, self.control.estimate.time
+        self.command = Command(sequence, mode, now, self.home, self.rollout, policy)
+
+    def _latched(self) -> str:
+        return self.fault and f"fault, until reset: {self.fault}"
+
+    @property
+    def _age(self) -> float:
+        return self.motion.time - self._entered
+
+    @property
+    def _anchor_due(self) -> bool:
+        due = self.motion.distance >= self._limits.anchor_distance
+        return due and self._attended and not self.agenda.finished
+
+
+def _refuse_if(*reasons: str | bool) -> None:
+    for reason in reasons:
+        if reason:
+            raise RefusedError(reason)

@@ -1,0 +1,1 @@
+"""The learning methods, behind one ask/tell interface."""

@@ -1,0 +1,53 @@
+"""CMA-ES, through pycma."""
+
+import numpy as np
+
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.learning.exploration import noise_scale
+from ballbot_learning.learning.method import Method, Problem, Rollout
+from ballbot_learning.learning.settings import LearningSettings
+
+
+class CmaEs(Method):
+    """One generation an iteration, from the same initial noise as the other methods.
+
+    It reuses no rollouts. Its covariance is diagonal: a few dozen rollouts say nothing about
+    the 120,000 correlations between 495 parameters.
+    """
+
+    def __init__(self, problem: Problem, policy: Policy, settings: LearningSettings) -> None:
+        super().__init__(problem, policy, settings)
+        try:
+            import cma
+        except ModuleNotFoundError as error:
+            raise ConfigError("the cma-es method needs pycma: pip install cma") from error
+        if settings.new_rollouts < 3:
+            raise ConfigError("the cma-es method needs learning.new_rollouts of at least 3")
+        self._origin = policy
+        self._scale = noise_scale(problem, policy, settings)
+        options = {
+            "popsize": settings.new_rollouts,
+            "CMA_diagonal": True,
+            "CMA_mirrors": 0,
+            "AdaptSigma": cma.sigma_adaptation.CMAAdaptSigmaCSA,
+            "randn": lambda *shape: self.random.standard_normal(shape),
+            "seed": np.nan,
+            "verbose": -9,
+        }
+        self._strategy = cma.CMAEvolutionStrategy(np.zeros(self._scale.size), 1.0, options)
+
+    def ask(self) -> list[Policy]:
+        """Draw a generation."""
+        return [self._policy_at(point) for point in self._strategy.ask()]
+
+    def tell(self, rollouts: list[Rollout]) -> None:
+        """Update from the parameters that really ran."""
+        if all(rollout.aborted for rollout in rollouts):
+            return
+        points = [((r.policy.parameters - self._origin.parameters) / self._scale).ravel() for r in rollouts]
+        self._strategy.tell(points, [rollout.score(self.problem.cost) for rollout in rollouts])
+        self.policy = self._policy_at(self._strategy.mean)
+
+    def _policy_at(self, point: np.ndarray) -> Policy:
+        return self._origin.moved(self._scale * np.reshape(point, self._scale.shape))

@@ -1,0 +1,77 @@
+"""The ask/tell interface that every learning method implements."""
+
+import abc
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballbot_learning.control.cost import Cost
+from ballbot_learning.control.planner import Design, design
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.control.task import PlannerSettings
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.learning.settings import LearningSettings
+from ballbot_learning.robot.parameters import Robot
+
+ABORT_COST = 1e6
+"""Added to the cost of an aborted rollout, which would otherwise gain from being short."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rollout:
+    """A policy, and the states and commands recorded while it ran."""
+
+    policy: Policy
+    trajectory: Trajectory
+    aborted: bool = False
+
+    def score(self, cost: Cost) -> float:
+        """The rollout's cost, with the penalty if it was aborted."""
+        return cost(self.trajectory) + ABORT_COST * self.aborted
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """All that a learner knows before the first rollout."""
+
+    robot: Robot
+    cost: Cost
+    duration: float
+    planner: PlannerSettings = PlannerSettings()
+
+    @functools.cached_property
+    def design(self) -> Design:
+        """The iLQG policy for the model."""
+        return design(self.robot, self.cost, self.duration, self.planner)
+
+
+class Method(abc.ABC):
+    """Improves a policy from rollouts. Its whole state follows from its seed and what it is told.
+
+    A rollout may come back with another policy than was asked for, if that was unsafe.
+    """
+
+    explores = True
+    """Whether `ask` perturbs the policy, which then needs a noise-free rollout to be judged."""
+
+    def __init__(self, problem: Problem, policy: Policy, settings: LearningSettings) -> None:
+        self.problem, self.settings = problem, settings
+        self.policy = policy
+        self.model = problem.robot
+        self.random = np.random.default_rng([settings.seed, 1])
+
+    @abc.abstractmethod
+    def ask(self) -> list[Policy]:
+        """The policies to run next; none if there is nothing more to gain."""
+
+    @abc.abstractmethod
+    def tell(self, rollouts: list[Rollout]) -> None:
+        """Update `policy` from the rollouts that answer the last `ask`."""
+
+    def observe(self, rollout: Rollout) -> None:  # noqa: B027
+        """See a rollout that was not asked for: a noise-free one, or one of an earlier run."""
+
+    def findings(self) -> list[str]:
+        """What the method has found out about the robot, in sentences."""
+        return []

@@ -1,0 +1,65 @@
+"""What PI²-01, PI² and PI-BB share: Gaussian exploration, reuse, and the cost weights."""
+
+import abc
+
+import numpy as np
+
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.learning.exploration import noise_scale
+from ballbot_learning.learning.method import Method, Problem, Rollout
+from ballbot_learning.learning.settings import LearningSettings
+from ballbot_learning.robot.state import Array
+
+SHARPNESS = 10.0
+OUTLIER = 20.0
+"""A cost this many times further from the best than the median is, sets no scale."""
+
+
+class PathIntegral(Method):
+    """Perturbs the parameters once a rollout, and moves them to a weighted mean of the noise.
+
+    All noise is in units of `scale`, the standard deviation of each parameter.
+    """
+
+    shifts = False
+    """Whether exploration is centred one standard deviation along the last update."""
+
+    def __init__(self, problem: Problem, policy: Policy, settings: LearningSettings) -> None:
+        super().__init__(problem, policy, settings)
+        self.scale = noise_scale(problem, policy, settings)
+        self._shift = np.zeros_like(self.scale)
+        self._best: list[Rollout] = []
+        self._unfilled = settings.reused_rollouts
+
+    def ask(self) -> list[Policy]:
+        """Draw the new rollouts' policies. At first there is nothing to reuse, so there are more."""
+        count = self.settings.new_rollouts + self._unfilled
+        noise = self.random.standard_normal((count, *self.scale.shape))
+        return [self.policy.moved(self.scale * (self._shift + each)) for each in noise]
+
+    def tell(self, rollouts: list[Rollout]) -> None:
+        """Update from the new and the reused rollouts. Aborted ones get no weight."""
+        pool = self._best + [rollout for rollout in rollouts if not rollout.aborted]
+        self._shift, self._unfilled = np.zeros_like(self.scale), 0
+        if len(pool) > 1:
+            # A reused rollout's noise counts from the present parameters, not from its own day's.
+            noise = np.array([r.policy.parameters - self.policy.parameters for r in pool])
+            update = self.update(pool, noise / self.scale)
+            self.policy = self.policy.moved(self.scale * update)
+            if self.shifts and update.any() and len(pool) > len(self._best):
+                self._shift = update / np.sqrt(np.mean(update**2))
+        pool.sort(key=lambda rollout: rollout.score(self.problem.cost))
+        self._best = pool[: self.settings.reused_rollouts]
+
+    @abc.abstractmethod
+    def update(self, rollouts: list[Rollout], noise: Array) -> Array:
+        """The parameter change, from the rollouts and their noise epsilon."""
+
+
+def probabilities(costs: Array) -> Array:
+    """P = exp(-10 (S - min) / (max - min)), normalised over the rollouts along axis 0."""
+    excess = costs - costs.min(axis=0)
+    median = np.sort(excess, axis=0)[max(1, (len(excess) - 1) // 2)]
+    span = np.where((excess <= OUTLIER * median) | (median == 0), excess, 0).max(axis=0)
+    weights = np.exp(-SHARPNESS * excess / np.where(span > 0, span, 1))
+    return weights / weights.sum(axis=0)

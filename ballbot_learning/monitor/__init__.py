@@ -1,0 +1,1 @@
+"""What the operator sees: plots, the report and the rqt panel."""

@@ -1,0 +1,1 @@
+"""Thin rclpy nodes, and the graph they form."""

@@ -1,0 +1,1 @@
+"""ROS messages and bags: conversion, writing, reading and replay."""

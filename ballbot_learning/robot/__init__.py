@@ -1,0 +1,1 @@
+"""The robot: its parameters, kinematics and dynamics."""

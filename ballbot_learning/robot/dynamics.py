@@ -1,0 +1,139 @@
+"""The nonlinear model of ball, body and wheels, written once as CasADi expressions.
+
+The planner, the rigid plants, the balancing law and the fit all derive from it. A mass, an
+inertia or a drive setting of the `Robot` may itself be a symbol.
+"""
+
+import math
+from typing import NamedTuple
+
+import casadi
+import numpy as np
+from casadi import SX, cos, jacobian, jtimes, sin, vertcat
+
+from ballbot_learning.robot.compiled import Compiled, Symbolic, function
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import (
+    COORDINATES,
+    GRAVITY,
+    PITCH,
+    RATES,
+    ROLL,
+    STATE_SIZE,
+    WHEELS,
+    Array,
+)
+from ballbot_learning.robot.wheels import transmission
+
+FRICTION_SMOOTHING = 0.3
+"""The wheel rate, in rad/s, over which dry friction changes sign."""
+
+
+class Model:
+    """The equations of motion M(q) q'' + h(q, q') = W(q)^T torque, in the symbols it holds.
+
+    They are Kane's equations: each body's inertial and gravity forces, projected on the
+    coordinates q = (roll, pitch, yaw, phi_x, phi_y) by the Jacobian of its velocity.
+    `push` is a world force on the body's centre of mass.
+    """
+
+    def __init__(self, robot: Robot, push: Symbolic = 0) -> None:
+        self.robot = robot
+        self.state, self.torque = SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
+        coordinates, rates = self.state[COORDINATES], self.state[RATES]
+        self.motion = motion = _motion(robot, coordinates, rates)
+        self.wheel_rates = transmission(robot) @ (motion.rotation.T @ motion.ball_spin - motion.spin)
+
+        ball, body = robot.ball, robot.body
+        center, inertia = vertcat(*body.center_of_mass), vertcat(*body.inertia)
+        parts = [  # velocity, inertia, and the force needed at zero acceleration
+            (self.velocity_of(center), body.mass, body.mass * GRAVITY * _UP - push),
+            (motion.spin, inertia, casadi.cross(motion.spin, inertia * motion.spin)),
+            (motion.ball_velocity, ball.mass, 0),
+            (motion.ball_spin, ball.inertia, 0),
+            (self.wheel_rates, robot.wheels.inertia, 0),
+        ]
+        mass_matrix, bias = SX(5, 5), SX(5, 1)
+        for velocity, weight, force in parts:
+            projection = jacobian(velocity, rates)
+            weighted = casadi.diag(weight * SX.ones(3)) @ projection
+            mass_matrix += projection.T @ weighted
+            bias += projection.T @ (weight * jtimes(velocity, coordinates, rates) + force)
+        wheel_jacobian = jacobian(self.wheel_rates, rates)
+
+        drive = robot.drive
+        wheel_torque = (
+            drive.gain * self.torque
+            - drive.coulomb_friction * casadi.tanh(self.wheel_rates / FRICTION_SMOOTHING)
+            - drive.viscous_friction * self.wheel_rates
+        )
+        force = wheel_jacobian.T @ wheel_torque - bias
+        symmetric = casadi.triu2symm(casadi.triu(mass_matrix))
+        self.acceleration = casadi.ldl_solve(force, *casadi.ldl(symmetric))
+        self._derivative = casadi.cse(casadi.vec(casadi.horzcat(rates, self.acceleration).T))
+
+    def velocity_of(self, point: Symbolic) -> Symbolic:
+        """The world velocity of a point of the body, given from the ball's centre."""
+        motion = self.motion
+        return motion.ball_velocity + motion.rotation @ casadi.cross(motion.spin, point)
+
+    def derivative(self, state: Symbolic, torque: Symbolic) -> Symbolic:
+        """The state's rate of change under the commanded wheel torques."""
+        symbols = vertcat(self.state, self.torque)
+        return casadi.substitute(self._derivative, symbols, vertcat(state, torque))
+
+    def step(self, state: Symbolic, torque: Symbolic, period: float) -> Symbolic:
+        """The state after one RK4 step, with the torque held."""
+        k1 = self.derivative(state, torque)
+        k2 = self.derivative(state + period / 2 * k1, torque)
+        k3 = self.derivative(state + period / 2 * k2, torque)
+        k4 = self.derivative(state + period * k3, torque)
+        return state + period / 6 * (k1 + 2 * (k2 + k3) + k4)
+
+    def evaluate(self, *expressions: Symbolic) -> Compiled:
+        """Turn expressions into a function of the state and the torque."""
+        return Compiled(function([self.state, self.torque], expressions))
+
+
+def rest_state(robot: Robot) -> Array:
+    """The state at the origin in which the centre of mass is right above the ball."""
+    x, y, z = robot.body.center_of_mass
+    state = np.zeros(STATE_SIZE)
+    state[ROLL], state[PITCH] = np.arctan2(y, z), -np.arctan2(x, np.hypot(y, z))
+    return state
+
+
+def lagged(torque: Symbolic, target: Symbolic, lag: Symbolic, period: float) -> tuple[Symbolic, ...]:
+    """A first-order lag towards a held target: its mean over a period, and its end value."""
+    ratio = period / (lag + 1e-9)
+    decay = math.e**-ratio
+    return target + (torque - target) * (1 - decay) / ratio, target + (torque - target) * decay
+
+
+class Motion(NamedTuple):
+    """The body's rotation and its spin in its own frame; the ball's motion in the world."""
+
+    rotation: Symbolic
+    spin: Symbolic
+    ball_velocity: Symbolic
+    ball_spin: Symbolic
+
+
+_UP = casadi.sparsify(casadi.DM([0, 0, 1]))
+
+
+def _motion(robot: Robot, coordinates: Symbolic, rates: Symbolic) -> Motion:
+    roll, pitch, yaw, _, _ = casadi.vertsplit(coordinates)
+    roll_rate, pitch_rate, yaw_rate, x_rate, y_rate = casadi.vertsplit(rates)
+    about_x = casadi.blockcat([[1, 0, 0], [0, cos(roll), -sin(roll)], [0, sin(roll), cos(roll)]])
+    about_y = casadi.blockcat([[cos(pitch), 0, sin(pitch)], [0, 1, 0], [-sin(pitch), 0, cos(pitch)]])
+    about_z = casadi.blockcat([[cos(yaw), -sin(yaw), 0], [sin(yaw), cos(yaw), 0], [0, 0, 1]])
+    spin = vertcat(roll_rate, 0, 0) + about_x.T @ (
+        vertcat(0, pitch_rate, 0) + about_y.T @ vertcat(0, 0, yaw_rate)
+    )
+    return Motion(
+        rotation=about_z @ about_y @ about_x,
+        spin=spin,
+        ball_velocity=robot.ball.radius * vertcat(x_rate, y_rate, 0),
+        ball_spin=vertcat(-y_rate, x_rate, 0),
+    )

@@ -1,0 +1,100 @@
+"""The 10-element state: named indices, and the pose of a frame on the floor.
+
+The body's rotation is Rz(yaw) Ry(pitch) Rx(roll), with x forward, y left and z up. The ball's
+centre is at r (phi_x, phi_y). Every coordinate is followed by its rate.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ballbot_learning.robot.rotation import Quaternion, Vector, to_angles
+
+Array = NDArray[np.float64]
+Values = Sequence[float] | Array
+
+STATE_SIZE = 10
+WHEELS = 3
+ROLL, ROLL_RATE, PITCH, PITCH_RATE, YAW, YAW_RATE = range(6)
+PHI_X, PHI_X_RATE, PHI_Y, PHI_Y_RATE = range(6, STATE_SIZE)
+COORDINATES = slice(0, STATE_SIZE, 2)
+RATES = slice(1, STATE_SIZE, 2)
+GRAVITY = 9.81
+FALLEN = math.radians(30)
+"""The tilt past which no torque brings the robot back."""
+
+
+def compose_state(
+    orientation: Quaternion, spin: Vector, phi: Values, phi_rate: Values, near_yaw: float
+) -> list[float]:
+    """Build a state from the body's rotation and its angular velocity in its own frame.
+
+    Yaw does not wrap: of its possible values, the one closest to `near_yaw` is taken.
+    """
+    roll, pitch, yaw = to_angles(orientation)
+    yaw = near_yaw + math.remainder(yaw - near_yaw, math.tau)
+    cos, sin = math.cos(roll), math.sin(roll)
+    yaw_rate = (sin * spin[1] + cos * spin[2]) / math.cos(pitch)
+    roll_rate, pitch_rate = spin[0] + math.sin(pitch) * yaw_rate, cos * spin[1] - sin * spin[2]
+    angles = [roll, roll_rate, pitch, pitch_rate, yaw, yaw_rate]
+    return [*angles, phi[0], phi_rate[0], phi[1], phi_rate[1]]
+
+
+def tilt(state: Values) -> float:
+    """The angle between the body's axis and the vertical, in rad."""
+    return math.acos(math.cos(state[ROLL]) * math.cos(state[PITCH]))
+
+
+def tilts(states: Array) -> Array:
+    """The `tilt` of each row."""
+    return np.arccos(np.cos(states[:, ROLL]) * np.cos(states[:, PITCH]))
+
+
+def positions(states: Array, radius: float) -> Array:
+    """The ball's (x, y) in each row, in m."""
+    return radius * states[:, [PHI_X, PHI_Y]]
+
+
+def speed(state: Values, radius: float) -> float:
+    """The ball's speed over the floor, in m/s."""
+    return radius * math.hypot(state[PHI_X_RATE], state[PHI_Y_RATE])
+
+
+class Pose(NamedTuple):
+    """A frame on the floor, in the state's units: two ball angles and a heading, in rad."""
+
+    phi_x: float = 0.0
+    phi_y: float = 0.0
+    yaw: float = 0.0
+
+    @classmethod
+    def of(cls, state: Values) -> "Pose":
+        """The frame in which the robot of `state` stands at the origin, facing along x."""
+        return cls(state[PHI_X], state[PHI_Y], state[YAW])
+
+    def view(self, state: Values) -> list[float]:
+        """Express `state` in this frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        x, y = state[PHI_X] - self.phi_x, state[PHI_Y] - self.phi_y
+        x_rate, y_rate = state[PHI_X_RATE], state[PHI_Y_RATE]
+        seen = list(state)
+        seen[YAW] -= self.yaw
+        seen[PHI_X], seen[PHI_Y] = cos * x + sin * y, cos * y - sin * x
+        seen[PHI_X_RATE], seen[PHI_Y_RATE] = cos * x_rate + sin * y_rate, cos * y_rate - sin * x_rate
+        return seen
+
+    def inverse(self) -> "Pose":
+        """The parent frame, as this frame sees it."""
+        return Pose.of(self.view([0.0] * STATE_SIZE))
+
+    def compose(self, local: "Pose") -> "Pose":
+        """Express in the parent frame a pose that is given in this frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(
+            self.phi_x + cos * local.phi_x - sin * local.phi_y,
+            self.phi_y + sin * local.phi_x + cos * local.phi_y,
+            self.yaw + local.yaw,
+        )

@@ -1,0 +1,34 @@
+"""The omniwheels' geometry, and their wiring to the drivers."""
+
+import math
+
+import numpy as np
+
+from ballbot_learning.robot.parameters import Robot, Wheels
+from ballbot_learning.robot.state import WHEELS, Array, Values
+
+AZIMUTHS = tuple(2 * math.pi * wheel / WHEELS for wheel in range(WHEELS))
+
+
+def axles(wheels: Wheels) -> Array:
+    """The axis n_i about which each wheel turns the ball: one row a wheel, in the body frame."""
+    cos, sin = math.cos(wheels.zenith_angle), math.sin(wheels.zenith_angle)
+    return np.array([(-cos * math.cos(b), -cos * math.sin(b), sin) for b in AZIMUTHS])
+
+
+def transmission(robot: Robot) -> Array:
+    """The 3 x 3 matrix from the ball's angular velocity relative to the body to wheel rates."""
+    return robot.ball.radius / robot.wheels.radius * axles(robot.wheels)
+
+
+def to_command(wheels: Wheels, torque: Values) -> list[float]:
+    """Turn wheel torques into the drivers' command."""
+    command = [0.0] * WHEELS
+    for channel, scale, value in zip(wheels.channels, wheels.torque_scale, torque, strict=True):
+        command[channel] = scale * value
+    return command
+
+
+def from_command(wheels: Wheels, command: Values) -> list[float]:
+    """Turn the drivers' command into wheel torques."""
+    return [command[c] / scale for c, scale in zip(wheels.channels, wheels.torque_scale, strict=True)]

@@ -1,0 +1,1 @@
+"""Simulated robots, with their drives and sensors."""

@@ -1,0 +1,145 @@
+"""A MuJoCo ballbot that shares no equation with the planner.
+
+A free, soft ball lies on the floor, and a free body rests on it through three wheels that may
+slip or lift. Each wheel is a sphere on three hinges: the rotor, which carries the encoder; the
+gear's backlash; and a free roller. After every sample the rotor's angle is moved to a counter,
+which brings the next roller round to the ball as on a real omniwheel.
+"""
+
+import math
+
+import mujoco
+import numpy as np
+
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import WHEELS, Values
+from ballbot_learning.simulation.plants import Motion
+
+TIME_STEP = 0.001
+BACKLASH = math.radians(0.5)
+WHEEL_MASS_SHARE = 0.002
+
+_SCENE = """
+<mujoco>
+  <compiler angle="radian"/>
+  <option timestep="{step}" cone="elliptic" impratio="10" integrator="implicitfast"/>
+  <default><geom contype="0" conaffinity="0"/></default>
+  <worldbody>
+    <geom name="floor" type="plane" size="0 0 1"/>
+    <body name="ball" pos="0 0 {ball.radius}">
+      <freejoint name="ball"/>
+      <inertial pos="0 0 0" mass="{ball.mass}"
+                diaginertia="{ball.inertia} {ball.inertia} {ball.inertia}"/>
+      <geom name="ball" size="{ball.radius}"/>
+    </body>
+    <body name="body" pos="0 0 {ball.radius}">
+      <freejoint name="body"/>
+      <inertial pos="{center}" mass="{mass}" diaginertia="{inertia}"/>
+      <site name="imu" pos="{imu}"/>
+      {wheels}
+    </body>
+  </worldbody>
+  <contact>
+    <pair geom1="floor" geom2="ball" condim="4" friction="1 1 0.02" solref="0.02 1"/>
+    {pairs}
+  </contact>
+  <sensor><accelerometer site="imu"/></sensor>
+</mujoco>
+"""
+_WHEEL = """
+      <body pos="{position}">
+        <joint name="rotor{index}" axis="{axle}" armature="{rotor}"/>
+        <joint axis="{axle}" range="-{gap} {gap}" solreflimit="0.002 1" solimplimit="0.99 0.999"/>
+        <joint axis="{roller}"/>
+        <geom name="wheel{index}" size="{radius}" mass="{mass}"/>
+      </body>
+"""
+_PAIR = '<pair geom1="ball" geom2="wheel{index}" condim="3" friction="1 1" solref="0.01 1"/>'
+
+
+class ContactMechanics:
+    """The accelerometer is MuJoCo's, averaged over the steps of a period."""
+
+    def __init__(self, robot: Robot, period: float) -> None:
+        self._radius, self._substeps = robot.ball.radius, math.ceil(period / TIME_STEP - 1e-9)
+        self._model = mujoco.MjModel.from_xml_string(_scene(robot, period / self._substeps))
+        self._data = data = mujoco.MjData(self._model)
+        self._ball, self._body = data.joint("ball"), data.joint("body")
+        self._push = data.body("body").xfrc_applied[:2]
+        first = self._model.joint("rotor0")
+        self._hinges = data.qpos[first.qposadr[0] :].reshape(WHEELS, 3)
+        self._rates = data.qvel[first.dofadr[0] :: 3]
+        self._torques = data.qfrc_applied[first.dofadr[0] :: 3]
+        self._angles = np.zeros(WHEELS)
+
+    def step(self, torque: Values, push: Values) -> Motion:
+        """Advance one period."""
+        self._torques[:], self._push[:] = torque, push
+        force, reading = np.zeros(3), self._data.sensordata
+        for _ in range(self._substeps):
+            mujoco.mj_step(self._model, self._data)
+            force += reading
+        self._angles += self._hinges[:, 0]
+        self._hinges[:, 0] = 0
+        w, x, y, z = self._body.qpos[3:].tolist()
+        return Motion(
+            (x, y, z, w),
+            tuple(self._body.qvel[3:].tolist()),
+            tuple((force / self._substeps).tolist()),
+            self._angles.tolist(),
+            self._rates.tolist(),
+            (self._ball.qpos[:2] / self._radius).tolist(),
+            (self._ball.qvel[:2] / self._radius).tolist(),
+        )
+
+    def place(self, upright: Motion) -> None:
+        """Stand still with the position, heading and wheel angles of `upright`."""
+        mujoco.mj_resetData(self._model, self._data)
+        for _ in range(300):  # Sink into the soft contacts, as a held robot has.
+            self._ball.qpos[:2] = self._body.qpos[:2] = self._radius * np.array(upright.phi)
+            self._body.qpos[3:] = np.roll(upright.orientation, 1)
+            self._hinges[:] = 0
+            mujoco.mj_step(self._model, self._data)
+            self._data.qvel[:] *= 0.9
+        self._data.qvel[:], self._hinges[:] = 0, 0
+        self._angles = np.array(upright.wheel_angles)
+
+
+def _scene(robot: Robot, step: float) -> str:
+    """The wheels' small masses are taken out of the body, so that the totals are the robot's."""
+    wheels, body = robot.wheels, robot.body
+    wheel_mass, distance = WHEEL_MASS_SHARE * body.mass, robot.ball.radius + wheels.radius
+    sin, cos = math.sin(wheels.zenith_angle), math.cos(wheels.zenith_angle)
+    parts, moment = [], body.mass * np.array(body.center_of_mass)
+    for index in range(WHEELS):
+        azimuth = math.tau * index / WHEELS
+        normal = np.array([sin * math.cos(azimuth), sin * math.sin(azimuth), cos])
+        roller = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
+        moment -= wheel_mass * distance * normal
+        parts.append(
+            _WHEEL.format(
+                index=index,
+                position=_text(distance * normal),
+                axle=_text(np.cross(roller, normal)),
+                roller=_text(roller),
+                rotor=wheels.inertia,
+                gap=BACKLASH / 2,
+                radius=wheels.radius,
+                mass=wheel_mass,
+            )
+        )
+    mass = body.mass - WHEELS * wheel_mass
+    return _SCENE.format(
+        step=step,
+        ball=robot.ball,
+        center=_text(moment / mass),
+        mass=mass,
+        inertia=_text(body.inertia),
+        imu=_text(robot.imu.position),
+        wheels="".join(parts),
+        pairs="".join(_PAIR.format(index=index) for index in range(WHEELS)),
+    )
+
+
+def _text(values: Values) -> str:
+    return " ".join(str(float(value)) for value in values)

@@ -1,0 +1,84 @@
+"""What the plants `ideal`, `rough` and `contact` really are. Learners never see this."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ballbot_learning.robot.parameters import Drive, Robot
+from ballbot_learning.robot.rotation import Quaternion, Vector
+from ballbot_learning.robot.state import Values
+
+ROTOR_INERTIA = 0.003
+_ROUGH_DRIVE = Drive(gain=0.92, coulomb_friction=0.06, viscous_friction=0.008, delay=0.01, lag=0.015)
+
+
+class Motion(NamedTuple):
+    """A plant at one instant. `spin` and the IMU's specific `force` are in the body frame."""
+
+    orientation: Quaternion
+    spin: Vector
+    force: Vector
+    wheel_angles: Values
+    wheel_rates: Values
+    phi: Values
+    phi_rate: Values
+
+
+class Mechanics(Protocol):
+    """Bodies that move under wheel torques and a horizontal push, one sample period at a time."""
+
+    def step(self, torque: Values, push: Values) -> Motion:
+        """Advance one period."""
+
+    def place(self, upright: Motion) -> None:
+        """Stand still with the position, heading and wheel angles of `upright`."""
+
+
+@dataclass(frozen=True)
+class Imperfections:
+    """Standard deviations per 5 ms sample, and the sizes of the dead band and an encoder count.
+
+    Even an ideal gyro has a trace of noise, since a constant reading means a frozen IMU.
+    """
+
+    dead_band: float = 0.0
+    torque_noise: float = 0.0
+    angle_noise: float = 1e-12
+    gyro_noise: float = 1e-12
+    accelerometer_noise: float = 0.0
+    encoder_step: float = 0.0
+
+
+REAL = Imperfections(0.02, 0.05, 1e-3, 1e-2, 0.05, 2 * np.pi / 4096)
+
+
+def true_robot(model: Robot, plant: str, family_member: int | None = None) -> Robot:
+    """The parameters of a plant, given those of the model."""
+    if plant == "ideal":
+        return model
+    mass, height, tilt_inertia, yaw_inertia = 1.1, 1.1, 1.15, 1.0
+    offset, friction, lag, delay = [0.003, 0.0033], 1.0, 1.0, 1.0
+    if family_member is not None:
+        random = np.random.default_rng(family_member)
+        mass, height, tilt_inertia, yaw_inertia = random.uniform(0.85, 1.15, 4).tolist()
+        offset = random.uniform(-0.004, 0.004, 2).tolist()
+        friction, lag, delay = random.uniform(0.5, 1.5, 3).tolist()
+    (x, y, z), inertia, drive = model.body.center_of_mass, model.body.inertia, _ROUGH_DRIVE
+    return replace(
+        model,
+        body=replace(
+            model.body,
+            mass=mass * model.body.mass,
+            center_of_mass=(x + offset[0], y + offset[1], height * z),
+            inertia=(tilt_inertia * inertia[0], tilt_inertia * inertia[1], yaw_inertia * inertia[2]),
+        ),
+        wheels=replace(model.wheels, inertia=ROTOR_INERTIA) if plant == "contact" else model.wheels,
+        drive=replace(
+            drive,
+            coulomb_friction=friction * drive.coulomb_friction,
+            viscous_friction=friction * drive.viscous_friction,
+            lag=lag * drive.lag,
+            delay=delay * drive.delay,
+        ),
+    )

@@ -1,0 +1,118 @@
+"""A simulated robot as its drivers show it: a torque command in, sensor samples out."""
+
+import math
+from dataclasses import replace
+
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.robot import rotation
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.rotation import ZERO
+from ballbot_learning.robot.samples import ImuSample, JointSample
+from ballbot_learning.robot.state import FALLEN, GRAVITY, WHEELS, YAW, Values, compose_state, tilt
+from ballbot_learning.robot.wheels import from_command
+from ballbot_learning.simulation import faults
+from ballbot_learning.simulation.devices import Drives, Sensors, gaussian_vectors
+from ballbot_learning.simulation.hands import LYING, Hands
+from ballbot_learning.simulation.plants import REAL, Imperfections, Mechanics, Motion, true_robot
+from ballbot_learning.simulation.rigid import RigidMechanics
+from ballbot_learning.simulation.settings import Fault, SimulatorSettings
+
+EPOCH = 1.0
+"""The first stamp, since zero would mean that a driver sets none."""
+ON_THE_FLOOR = 1.5 * FALLEN
+
+
+class Simulator:
+    """The robot starts upright in the operator's hands, who lets go at the first torque."""
+
+    def __init__(
+        self, model: Robot, plant: str, seed: int, settings: SimulatorSettings = SimulatorSettings()
+    ) -> None:
+        self.robot = robot = true_robot(settings.robot or model, plant, settings.family_member)
+        self.period = 1 / robot.imu.rate
+        self.faults = list(settings.faults)
+        self.falls = 0
+        self._mechanics = _mechanics(robot, plant, self.period)
+        flaws = Imperfections() if plant == "ideal" else REAL
+        self._drives = Drives(robot, flaws, self.period)
+        self._sensors = Sensors(robot, flaws, settings.raw_imu)
+        self._noise = gaussian_vectors(seed)
+        self._torque = [0.0] * WHEELS
+        self._steps, self._released_at = 0, math.inf
+        upright = rotation.exp((0, 0, settings.heading))
+        self._motion = Motion(upright, ZERO, (0, 0, GRAVITY), ZERO, ZERO, (0.0, 0.0), (0.0, 0.0))
+        self._hands: Hands | None = Hands(robot, self.period, "hold", self._motion)
+        self.state = compose_state(upright, ZERO, (0, 0), (0, 0), settings.heading)
+        self._last_imu = self._sensors.imu(0.0, self._motion, self._noise)
+        self._last_joints = self._sensors.joints(0.0, self._motion)
+
+    @property
+    def time(self) -> float:
+        """The simulated time, in s."""
+        return EPOCH + self._steps * self.period
+
+    def command(self, values: Values) -> None:
+        """Set the torque, which is then held. As in ros2_control, a bad command is ignored."""
+        if len(values) == WHEELS and math.isfinite(sum(values)):
+            self._torque = from_command(self.robot.wheels, values)
+
+    def handle(self, gesture: str) -> None:
+        """Have the operator take the robot and make one of `hands.GESTURES`."""
+        self._hands = Hands(self.robot, self.period, gesture, self._motion)
+
+    def inject(self, fault: Fault) -> None:
+        """Begin a fault now, or its `time` from now."""
+        self._released_at = min(self._released_at, self.time)
+        delay = self.time - self._released_at + (fault.time or 0.0)
+        self.faults.append(replace(fault, time=delay))
+
+    def step(self) -> None:
+        """Advance one sample period."""
+        wanted, push = list(self._torque), [0.0, 0.0]
+        for fault in self._active():
+            faults.spoil_torque(fault, wanted)
+            push = [push[0] + fault.force[0], push[1] + fault.force[1]]
+        hands = self._hands
+        if hands and hands.gesture == "hold" and hands.still and any(self._torque):
+            self._mechanics.place(self._motion)
+            self._hands, self._released_at = None, min(self._released_at, self.time)
+        ripple = next(self._noise) if any(self._torque) else ZERO
+        torque = self._drives.torque(wanted, self._motion.wheel_rates, ripple)
+        if self._hands:
+            self._motion = self._hands.step(torque)
+        else:
+            self._motion = self._mechanics.step(torque, push)
+        motion = self._motion
+        self.state = compose_state(
+            motion.orientation, motion.spin, motion.phi, motion.phi_rate, self.state[YAW]
+        )
+        if not self._hands and not tilt(self.state) < ON_THE_FLOOR:
+            self.falls += 1
+            self.handle(LYING)
+        self._steps += 1
+
+    def sense(self, stamp: float) -> tuple[JointSample | None, ImuSample | None]:
+        """Read the sensors. A faulty driver may send nothing."""
+        imu: ImuSample | None = self._sensors.imu(stamp, self._motion, self._noise)
+        joints: JointSample | None = self._sensors.joints(stamp, self._motion)
+        for fault in self._active():
+            imu = imu and faults.spoil_imu(fault, imu, self._last_imu, self._motion)
+            joints = joints and faults.spoil_joints(fault, joints, self._last_joints)
+        self._last_imu, self._last_joints = imu or self._last_imu, joints or self._last_joints
+        return joints, imu
+
+    def _active(self) -> list[Fault]:
+        def age(fault: Fault) -> float:
+            return self.time - (EPOCH if fault.time is None else self._released_at + fault.time)
+
+        return [fault for fault in self.faults if -1e-9 <= age(fault) < fault.duration - 1e-9]
+
+
+def _mechanics(robot: Robot, plant: str, period: float) -> Mechanics:
+    if plant != "contact":
+        return RigidMechanics(robot, period)
+    try:
+        from ballbot_learning.simulation.contact import ContactMechanics
+    except ModuleNotFoundError as error:
+        raise ConfigError("the contact plant needs MuJoCo: pip install mujoco") from error
+    return ContactMechanics(robot, period)

@@ -1,0 +1,74 @@
+"""What several test files share."""
+
+import functools
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.experiment.supervisor import Phase
+
+ROOT = Path(__file__).resolve().parents[1]
+KUGLE = load([ROOT / "config/kugle.yaml"])
+
+
+def outside_data(name):
+    """A public data set that is kept beside the repository, not in it."""
+    path = ROOT.parent / "shared/data" / name
+    if not path.exists():
+        pytest.skip(f"the data set {name} is not in ../shared/data")
+    return path
+
+
+@functools.cache
+def problem_of(config=Config()):
+    return config.problem()
+
+
+def paper_policy():
+    return problem_of().design.policy
+
+
+def rig_with(*faults, plant="rough", attended=True, config=Config(), **simulator):
+    return Rig(config.updated({"simulator": {"faults": list(faults), **simulator}}), plant, attended)
+
+
+def run_for(rig, seconds):
+    """Tick for a while, and return the control steps."""
+    steps = [rig.tick() for _ in range(round(seconds / rig.simulator.period))]
+    return [step for step in steps if step]
+
+
+def run_until(rig, condition, timeout=40):
+    end = rig.simulator.time + timeout
+    while not condition():
+        assert rig.simulator.time < end, f"timed out: {rig.supervisor.waiting_for()}"
+        rig.tick()
+
+
+def armed(rig):
+    run_until(rig, lambda: not rig.supervisor.why_not_arm(), 10)
+    rig.supervisor.arm()
+    return rig
+
+
+def offer(rig, policy=None):
+    agenda = rig.supervisor.agenda
+    agenda.proposal = agenda.proposal._replace(
+        run=agenda.ledger.run, revision=agenda.ledger.revision, policy=policy or paper_policy()
+    )
+
+
+def in_rollout(rig, seconds=0.8, policy=None):
+    """Arm, start, and stop ticking at the given time into the first rollout."""
+    offer(armed(rig), policy)
+    rig.supervisor.start()
+    run_until(rig, lambda: rig.supervisor.phase is Phase.ROLLOUT)
+    run_for(rig, seconds)
+    return rig
+
+
+def peak_torque(steps):
+    return np.abs([step.torque for step in steps]).max()

@@ -1,0 +1,286 @@
+"""What real IMU and encoder drivers do, and the response to each."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import (
+    armed,
+    in_rollout,
+    outside_data,
+    paper_policy,
+    peak_torque,
+    problem_of,
+    rig_with,
+    run_for,
+    run_until,
+)
+from scipy.spatial.transform import Rotation
+
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.supervisor import Phase
+from ballbot_learning.robot import rotation
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.samples import ImuSample
+from ballbot_learning.robot.state import PHI_X, PITCH, ROLL, YAW, positions, tilt
+from ballbot_learning.simulation.settings import Fault
+from ballbot_learning.simulation.simulator import Simulator
+
+
+def drive(rig):
+    """One rollout of the paper's task, with its tilt error (degrees RMS) and final odometry error."""
+    rollout = rig.rollout(paper_policy())
+    error = rollout.trajectory.states - rig.truth.states
+    tilt_error = math.degrees(np.sqrt(np.mean(error[:, ROLL] ** 2 + error[:, PITCH] ** 2)))
+    assert not rollout.aborted
+    return rollout, tilt_error, np.linalg.norm(positions(error, 0.125)[-1])
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return drive(rig_with(attended=False))[0]
+
+
+def test_odometry_accounts_for_the_rotation_of_the_body():
+    _, tilt_error, drift = drive(rig_with(plant="ideal", attended=False))
+    assert tilt_error < 0.02
+    assert drift < 0.001
+
+
+def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
+    rig = rig_with({"kind": "gyro_bias", "value": 0.005}, plant="contact", attended=False, raw_imu=True)
+    _, tilt_error, drift = drive(rig)
+    assert tilt_error < 0.3
+    assert drift < 0.02 * math.hypot(3, 1)
+    assert rig.estimator.attitude.bias == pytest.approx((0.005, -0.005, 0.005), abs=0.0015)
+
+
+@pytest.mark.parametrize(
+    ("trial", "vqf_error"), [("11_undisturbed_slow_translation_B", 0.42), ("25_disturbed_tapping_B", 0.38)]
+)
+def test_tilt_on_real_recordings_is_level_with_vqf(trial, vqf_error):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(outside_data("broad") / f"{trial}.hdf5") as file:
+        data, rate = {name: file[name][:] for name in file}, float(file.attrs["sampling_rate"])
+    estimator, estimates = Estimator(replace(Robot(), imu=replace(Robot().imu, rate=rate))), []
+    for k, (gyro, force) in enumerate(zip(data["imu_gyr"].tolist(), data["imu_acc"].tolist(), strict=True)):
+        estimator.on_imu(ImuSample(1 + k / rate, None, gyro, force), 1 + k / rate)
+        estimates.append(estimator.attitude.orientation)
+    scored = data["movement"] & np.isfinite(data["opt_quat"]).all(axis=1)
+    truth = Rotation.from_quat(np.roll(data["opt_quat"][scored], -1, axis=1))
+    up = (Rotation.from_quat(np.array(estimates)[scored]) * truth.inv()).apply([0, 0, 1])
+    error = np.degrees(np.sqrt(np.mean(np.arccos(up[:, 2]) ** 2)))
+    print(f"{trial}: {error:.3f} degrees")
+    assert error < 1.1 * vqf_error
+
+
+@pytest.mark.parametrize("kind", ["zero_orientation", "identity_orientation"])
+def test_a_placeholder_orientation_is_never_read_as_upright(kind):
+    assert drive(rig_with({"kind": kind}, attended=False))[1] < 0.3
+    rig = rig_with({"kind": kind})
+    rig.simulator.handle("tilt_forward")
+    assert math.degrees(run_for(rig, 4)[-1].estimate.state[PITCH]) == pytest.approx(30, abs=1)
+
+
+@pytest.mark.parametrize("kind", ["no_gravity", "zero_acceleration", "acceleration_in_g"])
+def test_a_useless_accelerometer_leaves_the_quaternion_or_is_refused(kind):
+    assert drive(rig_with({"kind": kind}, attended=False))[1] < 0.1
+    rig = rig_with({"kind": kind}, raw_imu=True)
+    assert np.isfinite([step.estimate.state for step in run_for(rig, 3)]).all()
+    with pytest.raises(RefusedError, match="reports g" if "in_g" in kind else "include gravity"):
+        rig.supervisor.arm()
+
+
+@pytest.mark.parametrize(
+    ("fault", "raw"),
+    [
+        ({"kind": "orientation_outlier", "value": 1.0}, False),
+        ({"kind": "orientation_norm"}, False),
+        ({"kind": "zero_acceleration"}, True),
+        ({"kind": "imu_nan"}, False),
+        ({"kind": "imu_nan"}, True),
+        ({"kind": "stamp_jump", "value": 1000, "duration": 100}, False),
+        ({"kind": "stamp_jump", "value": -5, "duration": 100}, True),
+    ],
+)
+def test_one_bad_sample_gives_no_kick(fault, raw):
+    rig = armed(rig_with({"time": 6, "duration": 0.005, **fault}, raw_imu=raw))
+    run_for(rig, 5)
+    assert peak_torque(run_for(rig, 3)) < 0.45
+    assert not rig.supervisor.fault
+
+
+@pytest.mark.parametrize(
+    ("kind", "named"), [("orientation_outlier", "disagrees"), ("orientation_norm", "unit norm")]
+)
+def test_a_lasting_bad_quaternion_is_named_and_the_robot_stays_up(kind, named):
+    rig = in_rollout(rig_with())
+    rig.simulator.inject(Fault(kind))
+    run_for(rig, 10)
+    assert named in rig.supervisor.fault
+    assert rig.supervisor.phase is Phase.BALANCING
+    assert math.degrees(tilt(rig.simulator.state)) < 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ({"kind": "gyro_in_degrees"}, "deg/s"),
+        ({"kind": "imu_slow", "value": 1}, "1.0 Hz"),
+        ({"kind": "joints_slow", "value": 10}, "joint_states"),
+        ({"kind": "joints_silent"}, "joint_states is silent"),
+        ({"kind": "imu_frozen"}, "frozen"),
+        ({"kind": "imu_nan"}, "gyro is not finite"),
+        ({"kind": "wheel_nan", "wheel": 2}, "wheel_2"),
+    ],
+)
+def test_arming_is_refused_with_the_reason(fault, named):
+    rig = rig_with(fault)
+    run_for(rig, 6)
+    with pytest.raises(RefusedError, match=named):
+        rig.supervisor.arm()
+
+
+@pytest.mark.parametrize(
+    "mounting",
+    [
+        {"rotation": [math.pi - 1e-9, 0, 0]},
+        {"rotation": [0, 0.3, math.pi / 2]},
+        {"world_frame": "ned"},
+        {"rotation": [math.pi - 1e-9, 0, 0], "world_frame": "ned"},
+        {"gyro_scale": math.pi / 180, "accelerometer_scale": 9.81, "gyro_bias": [0.1, 0, 0]},
+    ],
+)
+def test_mounting_world_frame_and_units_give_the_same_body_state(mounting, clean):
+    config = Config().updated({"robot": {"imu": mounting}})
+    rollout, _, _ = drive(rig_with(config=config, attended=False))
+    assert rollout.trajectory.states == pytest.approx(clean.trajectory.states, abs=0.2)
+
+
+def test_an_inverted_ned_imu_as_its_datasheet_describes_it():
+    """Forward-right-down axes in a north-east-down world, nose up by 0.1 rad and heading east."""
+    robot = Config().updated({"robot": {"imu": {"rotation": [3.14159265, 0, 0], "world_frame": "ned"}}}).robot
+    reported, estimator = Rotation.from_euler("ZYX", [math.pi / 2, 0.1, 0.05]), Estimator(robot)
+    force = tuple(reported.inv().apply([0, 0, -9.81]))
+    for k in range(100):
+        sample = ImuSample(1 + k / 200, tuple(reported.as_quat()), (0, 0, 1e-6 * k), force)
+        state = estimator.on_imu(sample, sample.stamp).state
+    assert [state[ROLL], state[PITCH], state[YAW]] == pytest.approx([0.05, -0.1, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"kind": "zero_stamps"},
+        {"kind": "repeated_stamps"},
+        {"kind": "bursty_stamps"},
+        {"kind": "joints_slow", "value": 100},
+        {"kind": "joints_slow", "value": 50},
+        {"kind": "imu_slow", "value": 100},
+    ],
+    ids=str,
+)
+def test_odd_stamps_and_rates_cause_no_spike(fault, raw, clean):
+    rollout, tilt_error, drift = drive(rig_with(fault, attended=False, raw_imu=raw))
+    assert tilt_error < 0.3
+    assert drift < 0.05
+    assert np.abs(rollout.trajectory.torques).max() < np.abs(clean.trajectory.torques).max() + 0.3
+
+
+def test_nothing_is_integrated_across_a_gap():
+    estimator = Estimator(Robot())
+    for stamp in (1.0, 1.005, 3.0):
+        state = estimator.on_imu(ImuSample(stamp, None, (0, 0, stamp), (0, 0, 9.81)), stamp).state
+    assert state[YAW] < 0.03
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"kind": "joints_shuffled"}, {"kind": "encoder_offset", "value": 4321.0}, {"kind": "encoder_wrap"}],
+    ids=str,
+)
+def test_joint_order_offsets_and_wrapping_change_nothing(fault, clean):
+    rig = rig_with(fault, attended=False)
+    assert run_for(rig, 0.1)[-1].estimate.state[PHI_X] == pytest.approx(0, abs=0.01)
+    assert drive(rig)[0].trajectory.states == pytest.approx(clean.trajectory.states, abs=1e-5)
+
+
+def test_gearing_signs_and_names_are_configuration(clean):
+    wiring = {"joints": ["a", "b", "c"], "encoder_scale": [-26, 4, 1], "channels": [2, 0, 1], "torque_scale": [1, -0.1, 2]}
+    rig = rig_with({"kind": "encoder_wrap"}, config=Config().updated({"robot": {"wheels": wiring}}), attended=False)
+    assert drive(rig)[0].trajectory.states == pytest.approx(clean.trajectory.states, abs=1e-5)
+
+
+@pytest.mark.parametrize("when", [0.8, 3.0])
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        (Fault("wheel_nan", wheel=3), "wheel_3 has no finite"),
+        (Fault("wheel_frozen", wheel=2), "wheel_2 is frozen"),
+        (Fault("encoder_offset", value=-4000.0), "wheel_1 jumped"),
+    ],
+)
+def test_one_bad_encoder_is_named_and_the_robot_is_caught_on_the_others(fault, named, when):
+    rig = in_rollout(rig_with(), when)
+    rig.simulator.inject(fault)
+    steps = run_for(rig, 8)
+    assert named in rig.supervisor.fault
+    assert [outcome.result for outcome in rig.supervisor.agenda.outcomes] == [Result.EXCLUDED]
+    assert rig.supervisor.phase is Phase.BALANCING
+    assert steps[-1].estimate.state[PHI_X] == pytest.approx(rig.simulator.state[PHI_X], abs=1.0)
+
+
+@pytest.mark.parametrize("kind", ["imu_frozen", "imu_nan", "joints_silent", "joints_frozen"])
+def test_without_usable_sensors_torque_is_zero_within_100_ms(kind):
+    rig = in_rollout(rig_with(), 2.0)
+    rig.simulator.inject(Fault(kind, duration=0.3))
+    run_for(rig, 0.095)
+    assert peak_torque(run_for(rig, 1)) == 0
+    assert rig.supervisor.fault
+    assert rig.supervisor.agenda.outcomes[0].result is Result.EXCLUDED
+
+
+@pytest.mark.parametrize("heading", [1.0, math.pi, -3.1])
+def test_any_starting_heading_gives_the_same_cost_and_path(heading):
+    cost = problem_of().cost
+    straight = drive(rig_with(plant="ideal", attended=False))[0]
+    turned = drive(rig_with(plant="ideal", attended=False, heading=heading))[0]
+    assert turned.score(cost) == pytest.approx(straight.score(cost), rel=1e-5)
+    assert turned.trajectory.states == pytest.approx(straight.trajectory.states, abs=1e-4)
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
+    rig = armed(rig_with({"time": 2, "duration": 0.5, "force": [400, 0]}, raw_imu=raw))
+    run_for(rig, 5)
+    assert rig.supervisor.falls == 1
+    rig.supervisor.reset()
+    rig.simulator.handle("hold")
+    run_for(rig, 1.5)
+    attitude = rig.estimator.attitude  # An impact saturates a real gyro, and the estimate is off.
+    attitude.orientation = rotation.multiply(rotation.exp((0.06, 0, 0)), attitude.orientation)
+    run_until(rig, lambda: not rig.supervisor.why_not_arm())
+    assert math.degrees(tilt(rig.supervisor.control.estimate.state)) < 0.5
+    rig.supervisor.arm()
+    run_for(rig, 5)
+    assert rig.supervisor.phase is Phase.BALANCING
+
+
+def test_an_estimator_continues_exactly_from_anothers_memory():
+    simulator, first, second = Simulator(Robot(), "rough", 0), Estimator(Robot()), Estimator(Robot())
+    simulator.handle("tilt_left")
+    for step in range(300):
+        if step == 150:
+            second.restore(first.memory())
+        joints, imu = simulator.sense(simulator.time)
+        estimates = []
+        for estimator in (first, second) if step >= 150 else (first,):
+            estimator.on_joints(joints, simulator.time)
+            estimates.append(estimator.on_imu(imu, simulator.time))
+        assert estimates[0] == estimates[-1]
+        simulator.step()
