@@ -28,7 +28,9 @@ class Declaration:
     @property
     def span(self) -> str:
         """The plausible range, in words."""
-        return f"{self.within[0]:g} to {self.within[1]:g} {self.unit}".strip() if self.within else ""
+        return (
+            f"{self.within[0]:g} to {self.within[1]:g} {self.unit}".strip() if self.within else ""
+        )
 
 
 def setting(

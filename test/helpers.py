@@ -32,7 +32,9 @@ def paper_policy():
 
 
 def rig_with(*faults, plant="rough", attended=True, config=Config(), **simulator):
-    return Rig(config.updated({"simulator": {"faults": list(faults), **simulator}}), plant, attended)
+    return Rig(
+        config.updated({"simulator": {"faults": list(faults), **simulator}}), plant, attended
+    )
 
 
 def run_for(rig, seconds):

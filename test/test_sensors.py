@@ -52,7 +52,9 @@ def test_odometry_accounts_for_the_rotation_of_the_body():
 
 
 def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
-    rig = rig_with({"kind": "gyro_bias", "value": 0.005}, plant="contact", attended=False, raw_imu=True)
+    rig = rig_with(
+        {"kind": "gyro_bias", "value": 0.005}, plant="contact", attended=False, raw_imu=True
+    )
     _, tilt_error, drift = drive(rig)
     assert tilt_error < 0.3
     assert drift < 0.02 * math.hypot(3, 1)
@@ -60,14 +62,17 @@ def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
 
 
 @pytest.mark.parametrize(
-    ("trial", "vqf_error"), [("11_undisturbed_slow_translation_B", 0.42), ("25_disturbed_tapping_B", 0.38)]
+    ("trial", "vqf_error"),
+    [("11_undisturbed_slow_translation_B", 0.42), ("25_disturbed_tapping_B", 0.38)],
 )
 def test_tilt_on_real_recordings_is_level_with_vqf(trial, vqf_error):
     h5py = pytest.importorskip("h5py")
     with h5py.File(outside_data("broad") / f"{trial}.hdf5") as file:
         data, rate = {name: file[name][:] for name in file}, float(file.attrs["sampling_rate"])
     estimator, estimates = Estimator(replace(Robot(), imu=replace(Robot().imu, rate=rate))), []
-    for k, (gyro, force) in enumerate(zip(data["imu_gyr"].tolist(), data["imu_acc"].tolist(), strict=True)):
+    for k, (gyro, force) in enumerate(
+        zip(data["imu_gyr"].tolist(), data["imu_acc"].tolist(), strict=True)
+    ):
         estimator.on_imu(ImuSample(1 + k / rate, None, gyro, force), 1 + k / rate)
         estimates.append(estimator.attitude.orientation)
     scored = data["movement"] & np.isfinite(data["opt_quat"]).all(axis=1)
@@ -163,7 +168,11 @@ def test_mounting_world_frame_and_units_give_the_same_body_state(mounting, clean
 
 def test_an_inverted_ned_imu_as_its_datasheet_describes_it():
     """Forward-right-down axes in a north-east-down world, nose up by 0.1 rad and heading east."""
-    robot = Config().updated({"robot": {"imu": {"rotation": [3.14159265, 0, 0], "world_frame": "ned"}}}).robot
+    robot = (
+        Config()
+        .updated({"robot": {"imu": {"rotation": [3.14159265, 0, 0], "world_frame": "ned"}}})
+        .robot
+    )
     reported, estimator = Rotation.from_euler("ZYX", [math.pi / 2, 0.1, 0.05]), Estimator(robot)
     force = tuple(reported.inv().apply([0, 0, -9.81]))
     for k in range(100):
@@ -201,7 +210,11 @@ def test_nothing_is_integrated_across_a_gap():
 
 @pytest.mark.parametrize(
     "fault",
-    [{"kind": "joints_shuffled"}, {"kind": "encoder_offset", "value": 4321.0}, {"kind": "encoder_wrap"}],
+    [
+        {"kind": "joints_shuffled"},
+        {"kind": "encoder_offset", "value": 4321.0},
+        {"kind": "encoder_wrap"},
+    ],
     ids=str,
 )
 def test_joint_order_offsets_and_wrapping_change_nothing(fault, clean):
@@ -211,8 +224,17 @@ def test_joint_order_offsets_and_wrapping_change_nothing(fault, clean):
 
 
 def test_gearing_signs_and_names_are_configuration(clean):
-    wiring = {"joints": ["a", "b", "c"], "encoder_scale": [-26, 4, 1], "channels": [2, 0, 1], "torque_scale": [1, -0.1, 2]}
-    rig = rig_with({"kind": "encoder_wrap"}, config=Config().updated({"robot": {"wheels": wiring}}), attended=False)
+    wiring = {
+        "joints": ["a", "b", "c"],
+        "encoder_scale": [-26, 4, 1],
+        "channels": [2, 0, 1],
+        "torque_scale": [1, -0.1, 2],
+    }
+    rig = rig_with(
+        {"kind": "encoder_wrap"},
+        config=Config().updated({"robot": {"wheels": wiring}}),
+        attended=False,
+    )
     assert drive(rig)[0].trajectory.states == pytest.approx(clean.trajectory.states, abs=1e-5)
 
 
@@ -272,7 +294,11 @@ def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
 
 
 def test_an_estimator_continues_exactly_from_anothers_memory():
-    simulator, first, second = Simulator(Robot(), "rough", 0), Estimator(Robot()), Estimator(Robot())
+    simulator, first, second = (
+        Simulator(Robot(), "rough", 0),
+        Estimator(Robot()),
+        Estimator(Robot()),
+    )
     simulator.handle("tilt_left")
     for step in range(300):
         if step == 150:

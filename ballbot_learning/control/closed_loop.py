@@ -40,7 +40,9 @@ class ClosedLoop:
 
         memory = casadi.vertcat(model.state, model.torque, casadi.vec(earlier))
         following = casadi.vertcat(
-            model.step(model.state, mean, period), reached, casadi.vec(commands)[: earlier.numel(), 0]
+            model.step(model.state, mean, period),
+            reached,
+            casadi.vec(commands)[: earlier.numel(), 0],
         )
         inputs = [memory, casadi.vec(law), SX(0, 1) if unknowns is None else unknowns]
         self._run = Compiled(function(inputs, [following, command]).mapaccum(steps))

@@ -14,8 +14,10 @@ NO_ROLLOUT = -1
 NO_TORQUE = (0.0, 0.0, 0.0)
 COMMAND_LIFE = 0.5
 """A rollout that was ordered longer ago than this, in s, does not start."""
+LONGEST_HELD_TORQUE = 0.07
+"""After a longer silence of the sensors, in s, the torque is zero."""
 LONGEST_CATCHABLE_GAP = 0.35
-"""After a longer silence of the sensors, in s, the robot is down or in someone's hands."""
+"""After this one, the robot is down or in someone's hands."""
 
 
 class Mode(enum.IntEnum):
@@ -73,6 +75,11 @@ class Controller:
         self._pending = command
         if command.mode in (Mode.OFF, Mode.YIELD):
             self.mode = command.mode
+
+    def catch(self) -> None:
+        """Give up any motion at the next estimate, and balance there."""
+        if self.mode in (Mode.POLICY, Mode.DRIVE) and not self._pending:
+            self._pending = self._command._replace(mode=Mode.BALANCE)
 
     def step(self, estimate: Estimate) -> Control:
         """Respond to an estimate."""

@@ -60,7 +60,9 @@ class Ilqg:
         self._backward = Compiled(_backward_step(model, cost, period).mapaccum("all", steps, 2))
         terminal = cost.terminal(model.state)
         hessian, gradient = casadi.hessian(terminal, model.state)
-        self._terminal = Compiled(function([model.state], [terminal, gradient, casadi.vec(hessian)]))
+        self._terminal = Compiled(
+            function([model.state], [terminal, gradient, casadi.vec(hessian)])
+        )
 
     def solve(self, start: Array, max_torque: float) -> Plan:
         """Find a locally optimal plan from `start` that keeps within `max_torque`."""
@@ -184,7 +186,15 @@ def _backward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
     decrease = -casadi.dot(change, slope[u] + remaining) / 2
     convex = casadi.mmin(casadi.ldl(casadi.densify(damped))[0]) > 0
     return function(
-        [gradient, casadi.vec(hessian), time, model.state, model.torque, damping, casadi.vertcat(*bounds)],
+        [
+            gradient,
+            casadi.vec(hessian),
+            time,
+            model.state,
+            model.torque,
+            damping,
+            casadi.vertcat(*bounds),
+        ],
         [
             slope[x] + gain.T @ remaining + curvature[x, u] @ change,
             casadi.vec(_symmetric(curvature[x, x] + gain.T @ mixed + curvature[x, u] @ gain)),

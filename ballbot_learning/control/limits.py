@@ -36,6 +36,12 @@ class Room:
     x: tuple[float, float] = setting((-1.5, 5.0), "Rear and front wall", "m", (-200, 200))
     y: tuple[float, float] = setting((-1.5, 3.0), "Right and left wall", "m", (-200, 200))
 
+    @property
+    def outline(self) -> list[tuple[float, float]]:
+        """The corners in order, back to the first."""
+        (rear, front), (right, left) = self.x, self.y
+        return [(rear, right), (front, right), (front, left), (rear, left), (rear, right)]
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -48,7 +54,10 @@ class Limits:
         0.012, "Exclude a rollout in which a sample came this much late", "s", (0.002, 0.25)
     )
     torque_mismatch: float = setting(
-        0.4, "A motor is faulty if its effect is off by this, plus half its command", "N m", (0.05, 50)
+        0.4,
+        "A motor is faulty if its effect is off by this, plus half its command",
+        "N m",
+        (0.05, 50),
     )
     anchor_distance: float = setting(
         100.0, "On hardware, pause for `anchor` after driving this far", "m", (0.1, 1e5)
@@ -97,7 +106,8 @@ class Envelope:
         clearance = min(x - room.x[0], room.x[1] - x, y - room.y[0], room.y[1] - y)
         by_lean, by_velocity = self._reach
         reach = by_velocity * fast / radius + sum(
-            gain * abs(value - rest) for gain, value, rest in zip(by_lean, state, self._rest)  # noqa: B905
+            gain * abs(value - rest)
+            for gain, value, rest in zip(by_lean, state, self._rest)  # noqa: B905
         )
         if reach > clearance:
             path = self._braking(np.array([state]))[0]

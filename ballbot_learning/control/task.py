@@ -49,7 +49,9 @@ class Task:
     def check(self) -> None:
         """Refuse via-points that are incomplete or fall outside the rollout."""
         if len(self.via_points) > 50:
-            raise ConfigError(f"task.via_points has {len(self.via_points)} entries; the limit is 50")
+            raise ConfigError(
+                f"task.via_points has {len(self.via_points)} entries; the limit is 50"
+            )
         for index, point in enumerate(self.via_points):
             if math.isnan(point.position[0]) or not 0 < point.time < self.duration:
                 raise ConfigError(

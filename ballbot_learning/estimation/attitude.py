@@ -46,12 +46,16 @@ class Attitude(Memory):
         self.orientation = rotation.normalized(rotation.multiply(self.orientation, turned))
         self.age += step
 
-    def feel(self, force: Vector, velocity_change: Vector, step: float, time_constant: float) -> None:
+    def feel(
+        self, force: Vector, velocity_change: Vector, step: float, time_constant: float
+    ) -> None:
         """Filter the specific force, less the IMU's known change of world velocity."""
         impulse = add(add(ZERO, rotate(self.orientation, force), step), velocity_change, -1)
         quick = min(self.age, _QUICK_TIME) or 1.0
-        self.quick_gravity = add(self.quick_gravity, add(impulse, self.quick_gravity, -step), 1 / quick)
-        if self.age < START_TIME or self.rest_time > START_TIME and not self.agrees_with_gravity:
+        self.quick_gravity = add(
+            self.quick_gravity, add(impulse, self.quick_gravity, -step), 1 / quick
+        )
+        if self.age < START_TIME or (self.rest_time > START_TIME and not self.agrees_with_gravity):
             self.gravity, self.gravity_rate = self.quick_gravity, ZERO
             return
         # A second-order Butterworth filter, driven by impulses so that nothing divides by `step`.

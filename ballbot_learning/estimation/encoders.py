@@ -56,7 +56,7 @@ class Encoders(Memory):
                 troubles[i] = NOT_FINITE if wheels.joints[i] in found else MISSING
             elif not math.isfinite(turn):
                 troubles[i] = GOOD
-            elif abs(turn - expected) > allowed or troubles[i] == FROZEN and turn:
+            elif abs(turn - expected) > allowed or (troubles[i] == FROZEN and turn):
                 troubles[i] = GOOD if troubles[i] == FROZEN else JUMPED
                 turn = math.nan
             elif turn or troubles[i] != FROZEN:
@@ -95,7 +95,10 @@ class Encoders(Memory):
         if min(self.unchanged) > FROZEN_TIME:  # A held robot may be turned together with its ball.
             unexplained = 0.0
         self.missed = _vector(
-            [m * fading + unexplained if t else 0.0 for m, t in zip(self.missed, self.unchanged, strict=True)]
+            [
+                m * fading + unexplained if t else 0.0
+                for m, t in zip(self.missed, self.unchanged, strict=True)
+            ]
         )
         stopped_dead = min(self.unchanged) > 2 * FROZEN_TIME and self.rate_before_stop > 1.5
         troubles = list(self.troubles)
@@ -103,7 +106,11 @@ class Encoders(Memory):
             stuck = self.unchanged[i] > FROZEN_TIME and abs(self.missed[i]) > FROZEN_TURN
             if (stuck or stopped_dead) and troubles[i] == GOOD:
                 troubles[i] = FROZEN
-            elif troubles[i] == FROZEN and not stopped_dead and min(self.unchanged) > BENEFIT_OF_DOUBT:
+            elif (
+                troubles[i] == FROZEN
+                and not stopped_dead
+                and min(self.unchanged) > BENEFIT_OF_DOUBT
+            ):
                 troubles[i] = GOOD
         self.troubles = _vector(troubles)
 

@@ -13,7 +13,16 @@ from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.estimation.timing import GAP, SLOWEST_RATE, SampleClock
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.rotation import ZERO, Vector, add, blend, cross, inverse, multiply, rotate
+from ballbot_learning.robot.rotation import (
+    ZERO,
+    Vector,
+    add,
+    blend,
+    cross,
+    inverse,
+    multiply,
+    rotate,
+)
 from ballbot_learning.robot.samples import Estimate, ImuSample, JointSample
 from ballbot_learning.robot.state import WHEELS, YAW, compose_state
 from ballbot_learning.robot.wheels import transmission
@@ -124,15 +133,23 @@ class Estimator:
             state=state,
             fault=failure or self._degradation(),
             usable=not failure,
-            settled=self.attitude.age > attitude.START_TIME and self.attitude.mismatch < attitude.SETTLED,
+            settled=self.attitude.age > attitude.START_TIME
+            and self.attitude.mismatch < attitude.SETTLED,
         )
 
     def _in_body(self, reading: Vector, scale: float, bias: Vector) -> Vector:
         x, y, z = reading
-        return rotate(self._mounting, (scale * x - bias[0], scale * y - bias[1], scale * z - bias[2]))
+        return rotate(
+            self._mounting, (scale * x - bias[0], scale * y - bias[1], scale * z - bias[2])
+        )
 
     def _correct(
-        self, sample: ImuSample, force: Vector, velocity_change: Vector, step: float, after_gap: bool
+        self,
+        sample: ImuSample,
+        force: Vector,
+        velocity_change: Vector,
+        step: float,
+        after_gap: bool,
     ) -> None:
         """Correct the integrated gyro by the reported orientation, or else by gravity."""
         odometry, filter_ = self._odometry, self.attitude
@@ -156,7 +173,9 @@ class Estimator:
         ball = rotate(self.attitude.orientation, add(relative, body))
         troubles = self._encoders.troubles
         if troubles.count(encoders.GOOD) == WHEELS - 1:
-            effect = rotate(self.attitude.orientation, self._spin_per_wheel[troubles.index(max(troubles))])
+            effect = rotate(
+                self.attitude.orientation, self._spin_per_wheel[troubles.index(max(troubles))]
+            )
             if effect[2]:
                 ball = add(ball, effect, -ball[2] / effect[2])
         return ball, relative
@@ -176,7 +195,9 @@ class Estimator:
     def _track_position(self, before: rotation.Quaternion, step: float) -> None:
         odometry = self._odometry
         started = self.attitude.age > attitude.START_TIME
-        body = rotation.log(multiply(inverse(before), self.attitude.orientation)) if started else ZERO
+        body = (
+            rotation.log(multiply(inverse(before), self.attitude.orientation)) if started else ZERO
+        )
         ball, _ = self._ball_rotation(self._encoders.take(), body)
         odometry.phi = (odometry.phi[0] + ball[1], odometry.phi[1] - ball[0])
         self._encoders.cross_check(ball[2] / self._spin_per_wheel[0][2], step)
@@ -184,7 +205,9 @@ class Estimator:
     def _failure(self, elapsed: float) -> str:
         """Why the state cannot be balanced on, or an empty string."""
         if self._imu_clock.too_slow:
-            return f"the IMU runs at {1 / elapsed:.1f} Hz; it must be faster than {SLOWEST_RATE:g} Hz"
+            return (
+                f"the IMU runs at {1 / elapsed:.1f} Hz; it must be faster than {SLOWEST_RATE:g} Hz"
+            )
         if failure := self._health.failure():
             return failure
         if self._odometry.blind_time > BLIND_TIME:

@@ -29,7 +29,9 @@ class ImuHealth(Memory):
 
     def usable_gyro(self, gyro: Vector, force: Vector, step: float) -> Vector:
         """The gyro reading, or the last good one in place of a wild one."""
-        self.frozen_time = self.frozen_time + step if (gyro, force) == (self.gyro, self.force) else 0.0
+        self.frozen_time = (
+            self.frozen_time + step if (gyro, force) == (self.gyro, self.force) else 0.0
+        )
         if math.hypot(*gyro) < MAX_RATE:
             self.gyro, self.bad_gyro_time = gyro, 0.0
         else:

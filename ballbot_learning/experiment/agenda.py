@@ -41,6 +41,12 @@ class Ledger(NamedTuple):
     counted: tuple[int, ...] = ()
     problem: str = ""
 
+    def holds(self, outcome: Outcome) -> bool:
+        """Whether this outcome would add nothing to the record."""
+        if outcome.result is Result.DISCARDED:
+            return outcome.rollout not in self.counted
+        return outcome.rollout < self.driven
+
 
 class Proposal(NamedTuple):
     """The learner's answer to a ledger: a policy, a `problem`, or neither when it is done."""
@@ -57,17 +63,15 @@ class Agenda:
     def __init__(self) -> None:
         self.ledger, self.proposal = Ledger(), Proposal()
         self.outcomes: list[Outcome] = []
-        self._awaited_revision = 0
 
     def report(self, outcome: Outcome) -> None:
         """Queue an outcome. Nothing more runs until it is in the record."""
-        self._awaited_revision = max(self._awaited_revision, self.ledger.revision) + 1
         self.outcomes.append(outcome)
 
     @property
     def recorded(self) -> bool:
         """Whether the record holds every outcome."""
-        return bool(self.ledger.run) and self.ledger.revision >= self._awaited_revision
+        return bool(self.ledger.run) and all(map(self.ledger.holds, self.outcomes[-1:]))
 
     @property
     def answered(self) -> bool:

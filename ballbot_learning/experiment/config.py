@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,17 @@ class Config:
     def to_yaml(self) -> str:
         """Every setting, in a form that `from_yaml` reads back exactly."""
         return dump_yaml(settings.plain(self))
+
+    def robot_file(self, robot: Mapping[str, Any], simulated: bool) -> str:
+        """A file for a measured `robot`, with the settings that belong to the same machine."""
+        sections = {
+            "robot": robot,
+            **{k: settings.plain(getattr(self, k)) for k in ("limits", "estimator")},
+        }
+        if simulated:  # A simulated plant derives from its model, and must not follow this one.
+            plant = replace(self.simulator, robot=self.simulator.robot or self.robot, faults=())
+            sections["simulator"] = settings.plain(plant)
+        return dump_yaml(sections)
 
     @classmethod
     def from_yaml(cls, text: str) -> "Config":

@@ -12,9 +12,9 @@ WINDOW = 0.03
 AVERAGING_TIME = 0.12
 LASTING = 0.05
 SATURATION_TIME = 0.5
-PUSH_LEAN = 0.06
-"""Motion comes from outside if explaining it takes this much more lean, in rad, and as much again
-for each N m of wheel torque."""
+PUSH_LEAN = 0.02
+PUSH_LEAN_PER_TORQUE = 0.06
+"""Motion comes from outside if explaining it takes this much more lean: rad, and rad per N m."""
 
 
 class MotorMonitor:
@@ -53,11 +53,15 @@ class MotorMonitor:
         causes[:2] -= self._rest
         share = elapsed / (AVERAGING_TIME + elapsed)
         self._commanded += share * (causes - self._commanded)
-        self._error += share * (self._linear.explain(before, after) / elapsed - causes - self._error)
+        self._error += share * (
+            self._linear.explain(before, after) / elapsed - causes - self._error
+        )
 
         commanded, error = self._commanded[2:], self._error[2:]
         excess = np.abs(error) - np.abs(commanded) / 2 - self._tolerance
-        pushed = np.abs(self._error[:2]).max() > PUSH_LEAN * (1 + np.abs(error).max())
+        # The wheels' common error turns the robot, which a push does not.
+        internal = np.abs(error).max() + abs(error.sum())
+        pushed = np.abs(self._error[:2]).max() > PUSH_LEAN + PUSH_LEAN_PER_TORQUE * internal
         wrong = excess.max() > 0 and not pushed
         self._mismatch_time = self._mismatch_time + elapsed if wrong else 0.0
         if self._mismatch_time > LASTING:

@@ -64,7 +64,7 @@ class Protocol:
         earlier: Iterable[Rollout] = (),
     ) -> None:
         self._problem, self._settings = problem, settings
-        self._screen = Screen(limits, problem.duration)
+        self._screen = Screen(limits)
         self.initial = self.learned = start or problem.design.policy
         if violation := self._screen.violation(self.initial, problem.robot):
             raise PlanningError(f"the first policy is refused, because on the model {violation}")
@@ -108,7 +108,9 @@ class Protocol:
             if not asked:
                 break
             done += len(asked) + method.explores
-            progress.expected_rollouts = done + (settings.iterations - iteration) * each + 2 * settings.repeats
+            progress.expected_rollouts = (
+                done + (settings.iterations - iteration) * each + 2 * settings.repeats
+            )
             purpose = Purpose.EXPLORE if method.explores else Purpose.EVALUATE
             for policy in asked:
                 rollouts.append((yield Trial(self._tamed(policy, method), purpose, iteration)))

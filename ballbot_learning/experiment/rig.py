@@ -14,8 +14,6 @@ from ballbot_learning.robot.state import Pose, Values
 from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.simulation.simulator import Simulator
 
-ARMING_TIMEOUT = 10.0
-
 
 class Rig:
     """A simulated robot with its estimator, controller and supervisor.
@@ -23,7 +21,9 @@ class Rig:
     `truth` is the last rollout on the simulator's own state, for scoring only.
     """
 
-    def __init__(self, config: Config = Config(), plant: str = "rough", attended: bool = False) -> None:
+    def __init__(
+        self, config: Config = Config(), plant: str = "rough", attended: bool = False
+    ) -> None:
         robot, self._wheels = config.robot, config.robot.wheels
         self.simulator = Simulator(robot, plant, config.learning.seed, config.simulator)
         self.estimator = Estimator(robot, config.estimator)
@@ -60,7 +60,7 @@ class Rig:
             if control and control.rollout == ledger.driven:
                 estimated.append((control.rollout_time, control.estimate.state, control.torque))
                 true.append((control.rollout_time, state, control.torque))
-            if supervisor.fault or (not supervisor.armed and self.simulator.time > ARMING_TIMEOUT):
+            if supervisor.fault:
                 raise RefusedError(supervisor.waiting_for())
         count = ledger.driven + 1
         agenda.ledger = Ledger(ledger.run, count, count, (ledger.driven,))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ballbot_learning.control.closed_loop import ClosedLoop
 from ballbot_learning.control.limits import Envelope, Limits
 from ballbot_learning.control.policy import Policy
+from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.robot.dynamics import rest_state
 from ballbot_learning.robot.parameters import Robot
 
@@ -15,21 +16,26 @@ LEAST_DELAY = 0.015
 _HALVINGS = 8
 
 
+def predict(policy: Policy, model: Robot) -> Trajectory:
+    """What a policy does on a model with delay, from rest."""
+    return _closed_loop(model, policy.duration)(policy, rest_state(model))
+
+
+@functools.lru_cache(2)
+def _closed_loop(robot: Robot, duration: float) -> ClosedLoop:
+    drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
+    return ClosedLoop(replace(robot, drive=drive), duration, RATE)
+
+
 class Screen:
     """The limits, as they apply to a policy that has not run yet."""
 
-    def __init__(self, limits: Limits, duration: float) -> None:
-        @functools.lru_cache(2)
-        def tools(robot: Robot) -> tuple[ClosedLoop, Envelope]:
-            drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
-            return ClosedLoop(replace(robot, drive=drive), duration, RATE), Envelope(robot, limits)
-
-        self._tools = tools
+    def __init__(self, limits: Limits) -> None:
+        self._envelope = functools.lru_cache(2)(lambda robot: Envelope(robot, limits))
 
     def violation(self, policy: Policy, model: Robot) -> str:
         """The first limit that the policy breaks on `model`, or an empty string."""
-        closed_loop, envelope = self._tools(model)
-        return envelope.first_violation(closed_loop(policy, rest_state(model)).states)
+        return self._envelope(model).first_violation(predict(policy, model).states)
 
     def tame(self, policy: Policy, safe: Policy, model: Robot) -> Policy:
         """`policy` itself if it passes, or else a point on the way to `safe` that does."""

@@ -35,10 +35,14 @@ class Stillness:
         if not (estimate.usable and math.isfinite(sum(state))):
             self.still_for = 0.0
             return
-        self._rates = [old + share * (state[i] - old) for old, i in zip(self._rates, _RATES, strict=True)]
+        self._rates = [
+            old + share * (state[i] - old) for old, i in zip(self._rates, _RATES, strict=True)
+        ]
         roll, pitch, yaw, x, y = self._rates
         speed = self._radius * math.hypot(x, y)
-        still = speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
+        still = (
+            speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
+        )
         self.still_for = self.still_for + self.step if still and estimate.settled else 0.0
         if speed > 2 * STILL_SPEED:
             self.distance += speed * self.step

@@ -26,6 +26,7 @@ CATCH_TIME = 0.5
 SETTLING_TIMEOUT = 60.0
 MOST_FAILURES_IN_A_ROW = 5
 FALLING_TIME = 3.0
+UNATTENDED_PATIENCE = 10.0
 
 
 class Phase(enum.StrEnum):
@@ -43,7 +44,8 @@ class Supervisor:
     """Takes control steps and operator requests, and holds the controller's `command`.
 
     Without an operator (`attended` false), it arms and starts by itself, and never waits for
-    `anchor` or `confirm`. A request that is not allowed raises `RefusedError`.
+    `anchor` or `confirm`. A request that is not allowed raises `RefusedError`. Others enter
+    under `hazards` what they see that forbids arming and `reset`.
     """
 
     def __init__(self, robot: Robot, limits: Limits, attended: bool) -> None:
@@ -56,6 +58,7 @@ class Supervisor:
         self.control = Control(Estimate(0, 0, [0.0] * STATE_SIZE, "no state has arrived", False))
         self._entered, self._at_risk_until = 0.0, -1.0
         self._confirmed, self._forgiven = False, 0
+        self.hazards: dict[str, str] = {}
 
     # The operator's requests
 
@@ -77,7 +80,9 @@ class Supervisor:
         _refuse_if(not self.running and "the run is not going")
         self.running = False
 
-    def abort(self, result: Result = Result.ABORTED, reason: str = "aborted by the operator") -> None:
+    def abort(
+        self, result: Result = Result.ABORTED, reason: str = "aborted by the operator"
+    ) -> None:
         """End any motion now, and keep balancing where the robot is until `start`."""
         _refuse_if(not self.armed and "not armed")
         self.running = False
@@ -88,8 +93,7 @@ class Supervisor:
         """Drop the running rollout, or else the last one that counted, and repeat it."""
         reason, counted = "discarded by the operator", self.agenda.ledger.counted
         if self.phase is Phase.ROLLOUT:
-            self._end_rollout(Result.EXCLUDED, reason)
-            self._order(Phase.CATCHING, Mode.BALANCE)
+            self.interrupt(reason)
             return
         _refuse_if(not self.agenda.recorded and "the last rollout is still being saved; ask again")
         _refuse_if(not counted and "no rollout to discard")
@@ -105,7 +109,9 @@ class Supervisor:
     def anchor(self) -> None:
         """Take the robot's present pose as the start mark."""
         moving = self.phase not in (Phase.BALANCING, Phase.READY)
-        _refuse_if(not self.armed and "not armed", moving and "the robot is on its way; pause first")
+        _refuse_if(
+            not self.armed and "not armed", moving and "the robot is on its way; pause first"
+        )
         self.home, self.motion.distance = Pose.of(self.control.estimate.state), 0.0
         self._order(Phase.BALANCING, Mode.BALANCE)
 
@@ -117,7 +123,7 @@ class Supervisor:
 
     def reset(self) -> None:
         """Clear the latched fault. The run stays paused."""
-        persisting = self.control.estimate.fault
+        persisting = self._trouble()
         _refuse_if(not self.fault and "no fault is latched")
         _refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
         self.fault = ""
@@ -133,7 +139,7 @@ class Supervisor:
     def why_not_arm(self) -> str:
         """What stands in the way of arming, or an empty string."""
         estimate = self.control.estimate
-        if reason := self._latched() or estimate.fault:
+        if reason := self._latched() or self._trouble():
             return reason
         if not tilt(estimate.state) < UPRIGHT:
             lean, most = math.degrees(tilt(estimate.state)), math.degrees(UPRIGHT)
@@ -171,12 +177,20 @@ class Supervisor:
         self.motion.update(control.estimate, 1 + waited / 10 if self.armed else 3)
         obeyed = control.sequence == self.command.sequence
         self._guard(control, obeyed)
-        if not self.armed:
-            if not self._attended and not self.why_not_arm():
+        if self.armed:
+            if obeyed and control.sequence == self.command.sequence:
+                self._advance(control)
+        elif not self._attended:
+            if not self.command.sequence and not self.why_not_arm():
                 self.arm()
                 self.running = True
-        elif obeyed and control.sequence == self.command.sequence:
-            self._advance(control)
+            elif self._age > UNATTENDED_PATIENCE:
+                self.latch(self.why_not_arm() or "the torque is off")
+
+    def interrupt(self, reason: str) -> None:
+        """Catch the robot where it is. A rollout is excluded, and the run goes on."""
+        self._end_rollout(Result.EXCLUDED, reason)
+        self._order(self.phase if self.phase is Phase.BALANCING else Phase.CATCHING, Mode.BALANCE)
 
     def latch(self, fault: str) -> None:
         """Stop the run for a fault, and keep balancing."""
@@ -196,14 +210,17 @@ class Supervisor:
         """Go on with another estimator, which sees at `new` what the last one saw at `old`."""
         self.home, self.control = new.compose(old.inverse().compose(self.home)), control
         self._motors.reset()
-        if self.armed:
-            self._order(Phase.BALANCING, Mode.BALANCE)
+        self.interrupt("the controller fell silent")
 
     def _guard(self, control: Control, obeyed: bool) -> None:
         estimate, now = control.estimate, self.motion.time
         if self.armed:
             self._at_risk_until = now + FALLING_TIME
-        if estimate.usable and math.isfinite(sum(estimate.state)) and tilt(estimate.state) >= FALLEN:
+        if (
+            estimate.usable
+            and math.isfinite(sum(estimate.state))
+            and tilt(estimate.state) >= FALLEN
+        ):
             if now <= self._at_risk_until:
                 self.falls, self._at_risk_until = self.falls + 1, -1.0
                 self.drop("the robot fell")
@@ -223,7 +240,9 @@ class Supervisor:
         match self.phase:
             case Phase.BALANCING if self.running:
                 self._order(Phase.HOMING, Mode.DRIVE)
-            case Phase.CATCHING if self._age > CATCH_TIME and speed(here, self._radius) < CAUGHT_SPEED:
+            case Phase.CATCHING if (
+                self._age > CATCH_TIME and speed(here, self._radius) < CAUGHT_SPEED
+            ):
                 self._order(Phase.HOMING, Mode.DRIVE)
             case Phase.HOMING if control.mode is Mode.DRIVE:
                 self._entered = self.motion.time
@@ -257,7 +276,9 @@ class Supervisor:
 
     def _watch_rollout(self, control: Control, here: list[float]) -> None:
         if control.mode is not Mode.POLICY:
-            whole = control.rollout == self.rollout
+            policy = self.command.policy
+            over = policy and control.rollout_time >= policy.duration - 1e-6
+            whole = over and control.rollout == self.rollout
             reason = "" if whole else "the controller did not run the whole policy"
             self._end_rollout(Result.COMPLETED if whole else Result.EXCLUDED, reason)
             self.phase, self._entered = Phase.CATCHING, self.motion.time
@@ -274,6 +295,9 @@ class Supervisor:
         policy = self.agenda.proposal.policy if mode is Mode.POLICY else None
         sequence, now = self.command.sequence + 1, self.control.estimate.time
         self.command = Command(sequence, mode, now, self.home, self.rollout, policy)
+
+    def _trouble(self) -> str:
+        return next(filter(None, self.hazards.values()), self.control.estimate.fault)
 
     def _latched(self) -> str:
         return self.fault and f"fault, until reset: {self.fault}"

@@ -45,7 +45,10 @@ class CmaEs(Method):
         """Update from the parameters that really ran."""
         if all(rollout.aborted for rollout in rollouts):
             return
-        points = [((r.policy.parameters - self._origin.parameters) / self._scale).ravel() for r in rollouts]
+        points = [
+            ((r.policy.parameters - self._origin.parameters) / self._scale).ravel()
+            for r in rollouts
+        ]
         self._strategy.tell(points, [rollout.score(self.problem.cost) for rollout in rollouts])
         self.policy = self._policy_at(self._strategy.mean)
 

@@ -56,7 +56,9 @@ class Fit:
         for unknown, value, error in zip(self.unknowns, self.values, self.errors, strict=True):
             value, error = unknown.factor * value, unknown.factor * error
             digits = max(0, 1 - int(np.floor(np.log10(error * 3))))
-            lines.append(f"{unknown.name} {value:.{digits}f} ± {error:.{digits}f} {unknown.unit}".strip())
+            lines.append(
+                f"{unknown.name} {value:.{digits}f} ± {error:.{digits}f} {unknown.unit}".strip()
+            )
         return lines
 
 
@@ -67,7 +69,9 @@ class Identification:
         # The model holds each torque for longer than the robot does, which acts as a delay.
         held = (1 / RATE - 1 / prior.imu.rate) / 2
         self._prior, self._unknowns = prior, _unknowns(prior, least_delay=max(0, held))
-        _, self._mean, self._spread, low, high, _, _ = map(np.array, zip(*self._unknowns, strict=True))
+        _, self._mean, self._spread, low, high, _, _ = map(
+            np.array, zip(*self._unknowns, strict=True)
+        )
         self._bounds = ((low - self._mean) / self._spread, (high - self._mean) / self._spread)
         self._guess = np.clip(0, self._bounds[0] + 0.1, self._bounds[1] - 0.1)
         symbols = casadi.SX.sym("unknowns", len(self._unknowns))

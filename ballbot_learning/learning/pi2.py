@@ -21,7 +21,9 @@ class Pi2(PathIntegral):
         """
         problem = self.problem
         times = np.arange(round(problem.duration * problem.planner.rate)) / problem.planner.rate
-        to_go = [np.interp(times, r.trajectory.times, problem.cost.to_go(r.trajectory)) for r in rollouts]
+        to_go = [
+            np.interp(times, r.trajectory.times, problem.cost.to_go(r.trajectory)) for r in rollouts
+        ]
         weights = probabilities(np.array(to_go))
 
         basis = self.policy.activations(times)

@@ -49,7 +49,9 @@ class Refit(Method):
         self.model, problem = self._fit.robot, self.problem
         settings = replace(problem.planner, basis_count=len(self.policy.parameters))
         try:
-            planned = design(self.model, problem.cost, problem.duration, settings, rest_state(self.model))
+            planned = design(
+                self.model, problem.cost, problem.duration, settings, rest_state(self.model)
+            )
         except PlanningError as error:
             self._stop = f"no plan for the fitted model: {error}"
             return []

@@ -1,1 +1,1 @@
-"""ROS messages and bags: conversion, writing, reading and replay."""
+"""The record: run folders, policy files, bags and their replay."""

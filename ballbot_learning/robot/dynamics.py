@@ -42,7 +42,9 @@ class Model:
         self.state, self.torque = SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
         coordinates, rates = self.state[COORDINATES], self.state[RATES]
         self.motion = motion = _motion(robot, coordinates, rates)
-        self.wheel_rates = transmission(robot) @ (motion.rotation.T @ motion.ball_spin - motion.spin)
+        self.wheel_rates = transmission(robot) @ (
+            motion.rotation.T @ motion.ball_spin - motion.spin
+        )
 
         ball, body = robot.ball, robot.body
         center, inertia = vertcat(*body.center_of_mass), vertcat(*body.inertia)
@@ -103,7 +105,9 @@ def rest_state(robot: Robot) -> Array:
     return state
 
 
-def lagged(torque: Symbolic, target: Symbolic, lag: Symbolic, period: float) -> tuple[Symbolic, ...]:
+def lagged(
+    torque: Symbolic, target: Symbolic, lag: Symbolic, period: float
+) -> tuple[Symbolic, ...]:
     """A first-order lag towards a held target: its mean over a period, and its end value."""
     ratio = period / (lag + 1e-9)
     decay = math.e**-ratio
@@ -126,7 +130,9 @@ def _motion(robot: Robot, coordinates: Symbolic, rates: Symbolic) -> Motion:
     roll, pitch, yaw, _, _ = casadi.vertsplit(coordinates)
     roll_rate, pitch_rate, yaw_rate, x_rate, y_rate = casadi.vertsplit(rates)
     about_x = casadi.blockcat([[1, 0, 0], [0, cos(roll), -sin(roll)], [0, sin(roll), cos(roll)]])
-    about_y = casadi.blockcat([[cos(pitch), 0, sin(pitch)], [0, 1, 0], [-sin(pitch), 0, cos(pitch)]])
+    about_y = casadi.blockcat(
+        [[cos(pitch), 0, sin(pitch)], [0, 1, 0], [-sin(pitch), 0, cos(pitch)]]
+    )
     about_z = casadi.blockcat([[cos(yaw), -sin(yaw), 0], [sin(yaw), cos(yaw), 0], [0, 0, 1]])
     spin = vertcat(roll_rate, 0, 0) + about_x.T @ (
         vertcat(0, pitch_rate, 0) + about_y.T @ vertcat(0, 0, yaw_rate)

@@ -83,7 +83,10 @@ class Pose(NamedTuple):
         seen = list(state)
         seen[YAW] -= self.yaw
         seen[PHI_X], seen[PHI_Y] = cos * x + sin * y, cos * y - sin * x
-        seen[PHI_X_RATE], seen[PHI_Y_RATE] = cos * x_rate + sin * y_rate, cos * y_rate - sin * x_rate
+        seen[PHI_X_RATE], seen[PHI_Y_RATE] = (
+            cos * x_rate + sin * y_rate,
+            cos * y_rate - sin * x_rate,
+        )
         return seen
 
     def inverse(self) -> "Pose":

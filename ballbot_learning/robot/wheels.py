@@ -31,4 +31,6 @@ def to_command(wheels: Wheels, torque: Values) -> list[float]:
 
 def from_command(wheels: Wheels, command: Values) -> list[float]:
     """Turn the drivers' command into wheel torques."""
-    return [command[c] / scale for c, scale in zip(wheels.channels, wheels.torque_scale, strict=True)]
+    return [
+        command[c] / scale for c, scale in zip(wheels.channels, wheels.torque_scale, strict=True)
+    ]

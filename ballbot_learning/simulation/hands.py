@@ -37,12 +37,18 @@ class Hands:
         self._motion = motion._replace(spin=ZERO, phi_rate=(0.0, 0.0))
         yaw = rotation.to_angles(motion.orientation)[2]
         target = rotation.from_angles(*TILTS.get(gesture, (0.0, 0.0)), yaw)
-        self._way = ZERO if gesture == LYING else rotation.log(multiply(inverse(motion.orientation), target))
+        self._way = (
+            ZERO
+            if gesture == LYING
+            else rotation.log(multiply(inverse(motion.orientation), target))
+        )
 
     @property
     def still(self) -> bool:
         """Whether the move is over."""
-        return self._time >= GESTURE_TIME or (self.gesture in TILTS and math.hypot(*self._way) < 1e-9)
+        return self._time >= GESTURE_TIME or (
+            self.gesture in TILTS and math.hypot(*self._way) < 1e-9
+        )
 
     def step(self, torque: Values) -> Motion:
         """Advance one period."""

@@ -10,7 +10,9 @@ from ballbot_learning.robot.rotation import Quaternion, Vector
 from ballbot_learning.robot.state import Values
 
 ROTOR_INERTIA = 0.003
-_ROUGH_DRIVE = Drive(gain=0.92, coulomb_friction=0.06, viscous_friction=0.008, delay=0.01, lag=0.015)
+_ROUGH_DRIVE = Drive(
+    gain=0.92, coulomb_friction=0.06, viscous_friction=0.008, delay=0.01, lag=0.015
+)
 
 
 class Motion(NamedTuple):
@@ -71,7 +73,11 @@ def true_robot(model: Robot, plant: str, family_member: int | None = None) -> Ro
             model.body,
             mass=mass * model.body.mass,
             center_of_mass=(x + offset[0], y + offset[1], height * z),
-            inertia=(tilt_inertia * inertia[0], tilt_inertia * inertia[1], yaw_inertia * inertia[2]),
+            inertia=(
+                tilt_inertia * inertia[0],
+                tilt_inertia * inertia[1],
+                yaw_inertia * inertia[2],
+            ),
         ),
         wheels=replace(model.wheels, inertia=ROTOR_INERTIA) if plant == "contact" else model.wheels,
         drive=replace(

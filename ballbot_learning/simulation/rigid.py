@@ -55,7 +55,9 @@ class RigidMechanics:
         state, rest = values[:STATE_SIZE], iter(values[STATE_SIZE:])
         angles, rates, spin, force = zip(rest, rest, rest, strict=True)
         orientation = rotation.from_angles(state[ROLL], state[PITCH], state[YAW])
-        return Motion(orientation, spin, force, angles, rates, state[PHI_X::2], state[PHI_X_RATE::2])
+        return Motion(
+            orientation, spin, force, angles, rates, state[PHI_X::2], state[PHI_X_RATE::2]
+        )
 
     def place(self, upright: Motion) -> None:
         """Stand still with the position, heading and wheel angles of `upright`."""

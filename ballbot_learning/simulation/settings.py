@@ -48,7 +48,9 @@ class Fault:
         None, "When, after the robot is first let go; null for from the start", "s", (0, 1e6)
     )
     duration: float = setting(1e9, "For how long", "s", (0, 1e9))
-    wheel: int = setting(1, "The wheel concerned; `motors_swapped` swaps it with the next", "", (1, 3))
+    wheel: int = setting(
+        1, "The wheel concerned; `motors_swapped` swaps it with the next", "", (1, 3)
+    )
     value: float = setting(
         1.0,
         "Hz for a slow sensor, rad for an offset or outlier, rad/s for a bias, s for a jump",

@@ -12,7 +12,7 @@ from ballbot_learning.robot.state import FALLEN, GRAVITY, WHEELS, YAW, Values, c
 from ballbot_learning.robot.wheels import from_command
 from ballbot_learning.simulation import faults
 from ballbot_learning.simulation.devices import Drives, Sensors, gaussian_vectors
-from ballbot_learning.simulation.hands import LYING, Hands
+from ballbot_learning.simulation.hands import GESTURES, LYING, Hands
 from ballbot_learning.simulation.plants import REAL, Imperfections, Mechanics, Motion, true_robot
 from ballbot_learning.simulation.rigid import RigidMechanics
 from ballbot_learning.simulation.settings import Fault, SimulatorSettings
@@ -58,6 +58,8 @@ class Simulator:
 
     def handle(self, gesture: str) -> None:
         """Have the operator take the robot and make one of `hands.GESTURES`."""
+        if gesture not in (*GESTURES, LYING):
+            raise ConfigError(f"the gesture must be one of {', '.join(GESTURES)}, not {gesture!r}")
         self._hands = Hands(self.robot, self.period, gesture, self._motion)
 
     def inject(self, fault: Fault) -> None:
@@ -109,8 +111,10 @@ class Simulator:
 
 
 def _mechanics(robot: Robot, plant: str, period: float) -> Mechanics:
-    if plant != "contact":
+    if plant in ("ideal", "rough"):
         return RigidMechanics(robot, period)
+    if plant != "contact":
+        raise ConfigError(f"the simulated plants are ideal, rough and contact, not {plant!r}")
     try:
         from ballbot_learning.simulation.contact import ContactMechanics
     except ModuleNotFoundError as error:

@@ -31,7 +31,10 @@ def study(config: Config, robots: int, iterations: int, report: Reporter) -> dic
     for name in METHODS:
         longest = max(runs[name], key=lambda run: len(run["curve"]))
         # A method that stopped early stays at its last cost.
-        curves = [np.pad(r["curve"], (0, len(longest["curve"]) - len(r["curve"])), "edge") for r in runs[name]]
+        curves = [
+            np.pad(r["curve"], (0, len(longest["curve"]) - len(r["curve"])), "edge")
+            for r in runs[name]
+        ]
         methods[name] = {
             "median_curve": np.median(curves, axis=0).tolist(),
             "curves": np.array(curves).tolist(),
@@ -58,13 +61,17 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
     policy, curve, rollouts_at = problem.design.policy, [], [0]
     if name == "true parameters":
         robot = rig.simulator.robot
-        policy = design(robot, problem.cost, problem.duration, problem.planner, rest_state(robot)).policy
+        policy = design(
+            robot, problem.cost, problem.duration, problem.planner, rest_state(robot)
+        ).policy
     elif name in METHODS:
         if name == "refit":
             iterations = min(iterations, REFIT_ROLLOUTS - 1)
         elif name == "cma-es":  # The others' first iteration has two generations' worth.
             iterations += 1
-        settings = replace(config.updated({"learning": {"method": name}}).learning, iterations=iterations)
+        settings = replace(
+            config.updated({"learning": {"method": name}}).learning, iterations=iterations
+        )
         protocol, spent = Protocol(problem, settings, config.limits), 0
         while (trial := protocol.trial) and trial.purpose is not Purpose.INITIAL:
             if trial.purpose is Purpose.EVALUATE and trial.iteration:

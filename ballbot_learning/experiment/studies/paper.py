@@ -54,7 +54,9 @@ def study(config: Config, seeds: int, iterations: int, report: Reporter) -> dict
     levels = {name: NOISE_LEVELS[index] for name, index in zip(VARIANTS, best, strict=True)}
 
     chosen: dict[str, float | None] = {**levels, DEFAULT_NOISE: None}
-    final = [(config, name, c, seed, iterations) for name, c in chosen.items() for seed in range(seeds)]
+    final = [
+        (config, name, c, seed, iterations) for name, c in chosen.items() for seed in range(seeds)
+    ]
     results, methods = iter(run_all(learn, final, "Learning", report)), {}
     for name, level in chosen.items():
         runs = list(itertools.islice(results, seeds))
@@ -70,7 +72,9 @@ def study(config: Config, seeds: int, iterations: int, report: Reporter) -> dict
     return {"study": "paper", "methods": methods}
 
 
-def learn(config: Config, name: str, level: float | None, seed: int, iterations: int) -> dict[str, Any]:
+def learn(
+    config: Config, name: str, level: float | None, seed: int, iterations: int
+) -> dict[str, Any]:
     """One run: its noise-free cost at each iteration, its learning rollouts and its falls."""
     problem, start, plant = _setup(config)
     settings = replace(config.learning, reused_rollouts=6, uniform_noise=level, seed=seed)
@@ -97,7 +101,9 @@ def learn(config: Config, name: str, level: float | None, seed: int, iterations:
 @functools.cache
 def _setup(config: Config) -> tuple[Problem, Policy, ClosedLoop]:
     robot = config.robot
-    ball = replace(robot.ball, mass=MODEL_ERROR * robot.ball.mass, radius=MODEL_ERROR * robot.ball.radius)
+    ball = replace(
+        robot.ball, mass=MODEL_ERROR * robot.ball.mass, radius=MODEL_ERROR * robot.ball.radius
+    )
     model = replace(robot, ball=ball, body=replace(robot.body, mass=MODEL_ERROR * robot.body.mass))
     start = replace(config, robot=model).problem().design.policy
     problem = replace(config.problem(), robot=model)

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BUILT_FROM := pyproject.toml setup.py package.xml CMakeLists.txt \
+	$(shell find cmake config launch msg resource srv -type f -not -name '*.pyc')
+
+.PHONY: learn test lint benchmark setup
+
+learn: setup
+	$(BIN)/ballbot learn $(ARGS)
+
+test: setup
+	$(BIN)/pytest -n auto -m "not wall_clock"
+	$(BIN)/pytest -m wall_clock
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+setup: .venv/installed
+
+.venv/installed: $(BUILT_FROM)
+	@$(PYTHON) cmake/prerequisites.py
+	$(PYTHON) -m venv .venv
+	@echo "Installing ROS 2 and building the messages takes a few minutes."
+	$(BIN)/pip install --quiet --editable ".[contact,cma-es,panel,dev]" 2> .venv/install.log \
+		|| { tail -n 40 .venv/install.log; exit 1; }
+	@touch $@

@@ -1,0 +1,63 @@
+"""`ballbot commission`: check a new robot's wiring and sensors, and write its file"""
+
+import argparse
+import sys
+
+from ballbot_learning.cli.arguments import Result, add_namespace, add_options, path
+from ballbot_learning.errors import RecordError
+from ballbot_learning.nodes.options import HARDWARE, PLANTS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    add_options(parser, ["config"])
+    parser.add_argument(
+        "--out",
+        type=path,
+        default="robot.yaml",
+        metavar="FILE",
+        help="a new file (default: robot.yaml)",
+    )
+    parser.add_argument(
+        "--plant",
+        choices=PLANTS,
+        default=HARDWARE,
+        help="rehearse on a simulated one (default: hardware)",
+    )
+    add_namespace(parser)
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Guide the operator through the checks."""
+    from ballbot_learning import settings
+    from ballbot_learning.commissioning.bench import SimulatedBench
+    from ballbot_learning.commissioning.procedure import commission
+    from ballbot_learning.experiment.config import load
+    from ballbot_learning.recording.files import write_whole
+
+    if arguments.out.exists():
+        raise RecordError(
+            f"{arguments.out} already exists and is never overwritten: name another with --out"
+        )
+    config = load(arguments.config, hardware=arguments.plant == HARDWARE)
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    result["findings"] = []
+
+    def found(line: str) -> None:
+        result["findings"].append(line)
+        print(f"  {line}", file=sys.stderr)
+
+    def save(robot: object) -> None:
+        result["robot"] = settings.plain(robot)
+        write_whole(
+            arguments.out, config.robot_file(result["robot"], simulated=arguments.plant != HARDWARE)
+        )
+
+    if arguments.plant == HARDWARE:
+        from ballbot_learning.nodes.bench import hardware_bench
+
+        with hardware_bench(arguments.namespace) as bench:
+            commission(bench, config, found, save)
+    else:
+        commission(SimulatedBench(config, arguments.plant), config, found, save)
+    return f"Wrote {arguments.out}."

@@ -1,0 +1,50 @@
+"""`ballbot compare`: compare the methods over seeds or robots, without ROS"""
+
+import argparse
+import importlib
+from pathlib import Path
+
+from ballbot_learning.cli.arguments import Result, add_options, count, path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("--study", choices=("paper", "family"), required=True)
+    add_options(parser, ["config"])
+    parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10 or 20)")
+    parser.add_argument("--iterations", type=count, help="updates (default: 50 or 12)")
+    parser.add_argument(
+        "--out",
+        type=path,
+        default=Path("studies"),
+        metavar="DIR",
+        help="for the plot and the data (default: studies)",
+    )
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Run a study on all cores."""
+    from ballbot_learning.cli.terminal import progress_bar
+    from ballbot_learning.experiment.config import load
+    from ballbot_learning.monitor.study_plots import plot_study
+    from ballbot_learning.recording.files import write_json
+
+    study = importlib.import_module(f"ballbot_learning.experiment.studies.{arguments.study}")
+    config, stem = load(arguments.config), arguments.out / arguments.study
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    with progress_bar() as bar:
+        task = bar.add_task("Starting", total=None)
+
+        def report(label: str, done: int, total: int) -> None:
+            bar.update(task, description=label, completed=done, total=total)
+
+        size, iterations = arguments.seeds or study.SEEDS, arguments.iterations or study.ITERATIONS
+        result.update(study.study(config, size, iterations, report))
+    write_json(stem.with_suffix(".json"), result)
+    plot_study(result).savefig(stem.with_suffix(".png"), dpi=110)
+    rows = [
+        f"{name:28}{m['median_curve'][0]:8.2f}{m['median_curve'][-1]:8.2f}{m['rollouts']:10}{m['falls']:7}"
+        for name, m in result["methods"].items()
+    ]
+    head = f"{'median cost':28}{'first':>8}{'last':>8}{'rollouts':>10}{'falls':>7}"
+    return "\n".join([head, *rows, f"Plot and data: {stem}.png, {stem}.json"])

@@ -1,0 +1,23 @@
+"""`ballbot execute`: run a saved policy"""
+
+import argparse
+
+from ballbot_learning.cli.arguments import Result, add_options, options_from, path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("start", type=path, metavar="POLICY", help="a policy file, or a run")
+    parser.add_argument("--repeats", type=int, default=1, help="number of rollouts (default: 1)")
+    add_options(
+        parser, ["plant", "config", "seed", "run", "namespace", "log_level", "wall_clock", "rqt"]
+    )
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Drive the policy as a run that learns nothing."""
+    from ballbot_learning.cli.experiment import closing_words, conduct
+
+    conduct(options_from(arguments, method="none"), result)
+    result["costs"] = result["curve"]
+    return closing_words(result)

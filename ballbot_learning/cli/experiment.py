@@ -1,0 +1,81 @@
+"""Conducting an experiment from a terminal, without `ros2 launch`."""
+
+from typing import Any
+
+from ballbot_learning.cli.arguments import Result
+from ballbot_learning.cli.processes import Processes
+from ballbot_learning.cli.terminal import progress_bar
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.nodes import graph
+from ballbot_learning.nodes.options import Options
+from ballbot_learning.recording.run import Run
+from ballbot_learning.recording.summary import Summary, stored_summary
+
+
+def conduct(options: Options, result: Result, separate: bool = False) -> None:
+    """Run the nodes until they end, and put the run's summary into `result`."""
+    run, nodes = graph.experiment(options)
+    together = bool(nodes.parameters.get("lock_step")) and options.learner and not separate
+    with (
+        progress_bar() as bar,
+        Processes(nodes, together, options.rqt, bar.console.out) as processes,
+    ):
+        bar.console.out(f"Run {run.path}, in the namespace {nodes.namespace}")
+        task, finished = bar.add_task("Starting", total=None), False
+        while processes.running(0.2):
+            if summary := stored_summary(run):
+                bar.update(task, **_shown(summary))
+                if nodes.vital and summary["finished"] and not finished:
+                    finished = True
+                    bar.console.out(
+                        f"{closing_words(summary)}\nHold the robot, then send cut_torque."
+                    )
+        result.update(summary := stored_summary(run))
+        if summary:
+            bar.update(task, **_shown(summary))
+    if result.get("finished") or (nodes.vital and not processes.failure):
+        return
+    if processes.failure:
+        raise RefusedError(processes.failure)
+    bar.console.out(_how_to_resume(run))
+    raise KeyboardInterrupt
+
+
+def closing_words(summary: Summary) -> str:
+    """The summary, for a person."""
+    if not summary:
+        return ""
+    lines = [summary["verdict"]["text"]] if summary["verdict"] else []
+    if summary["method"] == "none":
+        lines.append("Costs: " + ", ".join(f"{cost:.3f}" for cost in summary["curve"]))
+    elif summary["true_final_cost"] is not None:
+        lines.append(
+            "On the true state: {true_initial_cost:.3f} to {true_final_cost:.3f}.".format(**summary)
+        )
+    if summary["findings"]:
+        lines += [
+            "The fitted robot, in robot.yaml:",
+            *(f"  {line}" for line in summary["findings"]),
+        ]
+    lines.append(
+        "Rollouts {rollouts}, aborted {aborted}, excluded {excluded}, screened {screened}, "
+        "falls {falls}.".format(**summary)
+    )
+    if not summary["finished"]:
+        lines.append(f"Not finished. Go on with: ballbot learn --resume --run {summary['run']}")
+    if summary["rollouts"]:
+        lines.append(f"Report: {summary['run']}/report.html")
+    return "\n".join(lines)
+
+
+def _how_to_resume(run: Run) -> str:
+    return f"Stopped. Go on with: ballbot learn --resume --run {run.path}"
+
+
+def _shown(summary: Summary) -> dict[str, Any]:
+    curve = summary["curve"]
+    return {
+        "completed": summary["counted"],
+        "total": summary["expected_rollouts"] or None,
+        "description": f"Cost {curve[0]:.2f} to {curve[-1]:.2f}" if curve else "Starting",
+    }

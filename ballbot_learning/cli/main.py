@@ -1,0 +1,61 @@
+"""The `ballbot` command. A subcommand imports what it needs only when it runs."""
+
+import argparse
+import json
+import os
+import sys
+
+from ballbot_learning.cli import (
+    commission,
+    compare,
+    execute,
+    learn,
+    monitor,
+    plan,
+    replay,
+    report,
+    send,
+)
+from ballbot_learning.errors import BallbotError
+from ballbot_learning.nodes.network import ONE_THREAD
+
+COMMANDS = (plan, learn, execute, send, commission, monitor, replay, report, compare)
+INTERRUPTED = 130
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run one subcommand, and return the exit code.
+
+    A subcommand fills `result` as it goes, so that `--json` has something to say after an error.
+    """
+    parser = argparse.ArgumentParser(
+        prog="ballbot", description="Teach a ball-balancing robot a better manoeuvre."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        name = command.__name__.rpartition(".")[2]
+        summary = (command.__doc__ or "").partition(": ")[2]
+        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
+        command.add_arguments(subparser)
+        subparser.add_argument("--json", action="store_true", help="print one JSON object")
+        subparser.set_defaults(subcommand=command)
+    options = parser.parse_args(arguments)
+    os.environ.update(ONE_THREAD)  # The matrices are small: more threads only get in the way.
+
+    result: dict[str, object] = {}
+    try:
+        text, code = options.subcommand.run(options, result), 0
+    except (BallbotError, OSError) as error:
+        known = isinstance(error, OSError) and error.filename
+        result["error"] = f"{error.filename}: {error.strerror}" if known else str(error)
+        print(f"error: {result['error']}", file=sys.stderr)
+        text, code = "", 1
+    except KeyboardInterrupt:
+        result["error"], text, code = "interrupted", "", INTERRUPTED
+    if options.json or text:
+        print(json.dumps(result) if options.json else text)
+    return code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,24 @@
+"""`ballbot monitor`: open the panel in a window of its own"""
+
+import argparse
+import importlib.util
+
+from ballbot_learning.cli.arguments import Result, add_namespace
+from ballbot_learning.errors import ConfigError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    add_namespace(parser)
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Show the panel until its window is closed."""
+    if not importlib.util.find_spec("PyQt5"):
+        raise ConfigError("the panel needs Qt: pip install PyQt5")
+    from ballbot_learning.monitor.window import show
+    from ballbot_learning.nodes.visitor import visitor
+
+    with visitor("monitor", arguments.namespace) as node:
+        show(node)
+    return ""

@@ -1,0 +1,34 @@
+"""`ballbot plan`: design the iLQG policy on the model"""
+
+import argparse
+
+from ballbot_learning.cli.arguments import Result, add_options, path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    add_options(parser, ["config"])
+    parser.add_argument("--out", type=path, metavar="FILE", help="save the policy here")
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Plan from the zero state. The room plays no part."""
+    from ballbot_learning.experiment.config import load
+    from ballbot_learning.recording.policy_file import save_policy
+
+    config = load(arguments.config)
+    design = config.problem().design
+    if arguments.out:
+        arguments.out.parent.mkdir(parents=True, exist_ok=True)
+        save_policy(arguments.out, design.policy, config)
+    result.update(
+        cost=design.plan.cost,
+        fitted_cost=design.fitted_cost,
+        iterations=design.plan.iterations,
+        parameters=design.policy.parameters.size,
+        peak_torque=float(abs(design.plan.trajectory.torques).max()),
+    )
+    return (
+        "iLQG cost {cost:.5f} (iterations: {iterations}), peak torque {peak_torque:.2f} N m\n"
+        "Fitted to {parameters} parameters, it costs {fitted_cost:.5f} on the model"
+    ).format(**result)

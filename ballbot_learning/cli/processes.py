@@ -1,0 +1,119 @@
+"""Starting a graph's processes, passing signals on to them, and seeing them out."""
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import IO, Any, Self
+
+from ballbot_learning.nodes.graph import Graph
+from ballbot_learning.nodes.options import SIGNALS
+
+PANEL = "panel"
+_ERROR = "error: "
+
+
+class Processes:
+    """The running graph. A vital one is never killed from here: its nodes decide when to go."""
+
+    def __init__(
+        self, graph: Graph, together: bool, panel: bool, say: Callable[[str], None]
+    ) -> None:
+        self._graph, self._say_unguarded = graph, say
+        self._running: dict[str, subprocess.Popen[str]] = {}
+        self._readers: dict[str, threading.Thread] = {}
+        self._errors: dict[str, str] = {}
+        self._stopping, self.failure = False, ""
+        self._handlers = {number: signal.signal(number, self._pass_on) for number in SIGNALS}
+        for name in ("together",) if together else graph.executables:
+            self._start(
+                name,
+                f"nodes.{name}",
+                "--ros-args",
+                "-r",
+                f"__ns:={graph.namespace}",
+                *graph.ros_arguments,
+            )
+        if panel:
+            self._start(PANEL, "cli.main", "monitor", "--namespace", graph.namespace)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pass_on(signal.SIGHUP)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    def running(self, timeout: float) -> bool:
+        """Wait a moment, and say whether any node is left."""
+        time.sleep(timeout)
+        for name, process in list(self._running.items()):
+            if (code := process.poll()) is not None:
+                del self._running[name]
+                self._readers.pop(name).join()
+                self._ended(name, code)
+        return bool(self._running.keys() - {PANEL})
+
+    def _start(self, name: str, module: str, *arguments: str) -> None:
+        environment = {
+            "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{message}",
+            **os.environ,
+            **self._graph.environment,
+        }
+        self._running[name] = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"ballbot_learning.{module}", *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            process_group=0 if name == PANEL else None,  # Ctrl-C must leave its buttons.
+        )
+        self._readers[name] = threading.Thread(
+            target=self._read, args=(name, process.stdout), daemon=True
+        )
+        self._readers[name].start()
+
+    def _read(self, name: str, stream: IO[str]) -> None:
+        with stream:
+            for line in stream:
+                if line.startswith(_ERROR):
+                    self._errors[name] = line.removeprefix(_ERROR).strip()
+                else:
+                    self._say(line.rstrip())
+
+    def _ended(self, name: str, code: int) -> None:
+        cause = self._errors.get(name) or f"the {name} ended with code {code}"
+        if name == PANEL:
+            if name in self._errors:
+                self._say(cause)
+            return
+        if code and not (self._stopping and -code in SIGNALS):
+            self.failure = self.failure or cause
+        if self._graph.ends_with(name, code):
+            self._pass_on(signal.SIGHUP)  # This one never counts as a second signal.
+        elif code and not self._stopping:
+            again = ["--ros-args", "-r", f"__ns:={self._graph.namespace}"]
+            again += [
+                word
+                for key in ("config", "run")
+                for word in ("-p", f"{key}:={self._graph.parameters[key]}")
+            ]
+            self._say(f"{cause}. To start it again: ballbot-{name} {shlex.join(again)}")
+
+    def _pass_on(self, number: int, _: Any = None) -> None:
+        self._stopping = True
+        for name, process in list(self._running.items()):
+            if name != PANEL or len(self._running) == 1:
+                process.send_signal(number)
+
+    def _say(self, text: str) -> None:
+        with contextlib.suppress(OSError):  # The terminal may be gone, and the robot still up.
+            self._say_unguarded(text)

@@ -1,0 +1,79 @@
+"""`ballbot replay`: recompute states, costs and updates from a recording"""
+
+import argparse
+import math
+from collections.abc import Iterator
+
+from ballbot_learning.cli.arguments import Result, add_options, path
+from ballbot_learning.errors import RecordError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("sources", type=path, nargs="+", metavar="RUN_OR_BAG")
+    add_options(parser, ["config"])
+    parser.add_argument("--namespace", help="the robot to take, from a bag that has several")
+    parser.add_argument(
+        "--out", type=path, metavar="CSV", help="for sensors alone: save the states"
+    )
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Replay the rollouts or, where there are none, estimate the state."""
+    from ballbot_learning.experiment.config import load
+    from ballbot_learning.recording import estimate
+    from ballbot_learning.recording.bag_reader import Bag
+    from ballbot_learning.recording.replay import Replay
+    from ballbot_learning.recording.run import is_run
+    from ballbot_learning.recording.scan import Scan
+
+    replay = Replay(arguments.config, arguments.namespace)
+    result.update(
+        {
+            key: getattr(replay, key)
+            for key in ("topics", "rollouts", "rejected", "losses", "updates")
+        }
+    )
+    for source in arguments.sources:
+        replay.read(source)
+    source = arguments.sources[0]
+    if not (replay.rollouts or replay.rejected or is_run(source)):
+        config = load(arguments.config)
+        stream = estimate.estimates(Scan(Bag(source), arguments.namespace), config)
+        stream = estimate.saved(stream, arguments.out) if arguments.out else stream
+        if found := estimate.describe(stream, config.robot.ball.radius):
+            result["estimate"] = found
+            return "\n".join(_lines(result))
+        read = ", ".join(
+            f"{name} ({count} messages)" for name, count in sorted(replay.topics.items())
+        )
+        needs = "imu/data (sensor_msgs/msg/Imu) and joint_states (sensor_msgs/msg/JointState)"
+        raise RecordError(
+            "\n".join(
+                [f"{source} has {read or 'no messages'}; replay needs {needs}", *_lines(result)]
+            )
+        )
+    if not replay.rollouts:
+        raise RecordError("\n".join([f"{source} holds no whole rollout", *_lines(result)]))
+    return "\n".join(_lines(result))
+
+
+def _lines(result: Result) -> Iterator[str]:
+    if result["rollouts"]:
+        yield "rollout      recorded      replayed"
+    for rollout in result["rollouts"]:
+        yield "{id:7} {recorded_cost:13.6f} {cost:13.6f}  {result}".format(**rollout)
+    for update in result["updates"]:
+        yield (
+            "The learner's {policies} policies, recomputed, differ from those that ran by at most "
+            "{deviation:.1e}."
+        ).format(**update)
+    if found := result.get("estimate"):
+        (x, y), tilt = found["final_position"], math.degrees(found["largest_tilt"])
+        yield (
+            f"No rollouts. {found['samples']} states over {found['duration']:.1f} s end "
+            f"at ({x:.3f}, {y:.3f}) m from the first; the largest tilt is {tilt:.1f}°."
+        )
+        yield from (f"Fault: {fault}" for fault in found["faults"])
+    yield from ("Rollout {id} is left out: {reason}".format(**each) for each in result["rejected"])
+    yield from (f"Loss: {loss}" for loss in result["losses"])

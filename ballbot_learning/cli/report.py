@@ -1,0 +1,21 @@
+"""`ballbot report`: write a run's report.html"""
+
+import argparse
+
+from ballbot_learning.cli.arguments import Result, path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the arguments."""
+    parser.add_argument("run", type=path, metavar="RUN", help="the run's folder")
+
+
+def run(arguments: argparse.Namespace, result: Result) -> str:
+    """Report on a run, finished or not."""
+    from ballbot_learning.monitor.report import write_report
+    from ballbot_learning.recording.run import Run
+    from ballbot_learning.recording.summary import stored_news, summarise
+
+    stored = Run(arguments.run)
+    result["report"] = str(write_report(stored, summarise(stored, stored_news(stored))))
+    return result["report"]

@@ -1,0 +1,18 @@
+"""The progress bar."""
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+
+def progress_bar() -> Progress:
+    """A bar on standard error, above which other lines scroll."""
+    columns = (
+        TextColumn("{task.description}"),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+    )
+    console = Console(stderr=True, highlight=False)
+    return Progress(
+        *columns, console=console, refresh_per_second=4, disable=not console.is_terminal
+    )

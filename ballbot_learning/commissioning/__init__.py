@@ -1,0 +1,1 @@
+"""The first day: measuring how a new robot is wired and mounted."""

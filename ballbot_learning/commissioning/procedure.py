@@ -1,0 +1,84 @@
+"""The order of the checks, and the last of them: the first balance."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ballbot_learning import settings
+from ballbot_learning.commissioning.bench import Bench, Reading, during
+from ballbot_learning.commissioning.imu import measure_imu
+from ballbot_learning.commissioning.wheels import measure_encoders, measure_motors
+from ballbot_learning.control.controller import NO_TORQUE, Controller
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.supervisor import Supervisor
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import PITCH, ROLL, Values, tilt
+from ballbot_learning.robot.wheels import to_command
+
+ARMING_TIME = 20.0
+SETTLING_TIME = 5.0
+AVERAGING_TIME = 5.0
+
+
+def commission(
+    bench: Bench, config: Config, found: Callable[[str], None], save: Callable[[Robot], None]
+) -> None:
+    """Run every check. The robot is saved before the first balance too, in case that fails."""
+    robot = config.robot
+    robot = replace(robot, imu=measure_imu(bench, robot.imu, found))
+    robot = replace(robot, wheels=measure_encoders(bench, robot.wheels, found))
+    config = config.updated({"robot": settings.plain(measure_motors(bench, robot, found))})
+    save(config.robot)
+    try:
+        roll, pitch = _balance_point(bench, config)
+    finally:
+        bench.command(NO_TORQUE)
+    body, height = config.robot.body, config.robot.body.center_of_mass[2]
+    left = height * math.tan(roll)
+    forward = -math.hypot(left, height) * math.tan(pitch)
+    found(f"centre of mass: {1e3 * forward:.1f} mm forward, {1e3 * left:.1f} mm to the left")
+    center = (round(forward, 4), round(left, 4), height)
+    save(replace(config.robot, body=replace(body, center_of_mass=center)))
+
+
+def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
+    """Balance under the usual supervision, and return the mean roll and pitch."""
+    robot = config.robot
+    estimator, controller = Estimator(robot, config.estimator), Controller(robot)
+    supervisor, last_joints = Supervisor(robot, config.limits, attended=True), None
+
+    def step(reading: Reading) -> Values:
+        nonlocal last_joints
+        if reading.joints is not last_joints:
+            estimator.on_joints(last_joints := reading.joints, reading.time)
+        controller.obey(supervisor.command)
+        control = controller.step(estimator.on_imu(reading.imu, reading.time))
+        bench.command(to_command(robot.wheels, control.torque))
+        supervisor.step(control)
+        if supervisor.armed and tilt(control.estimate.state) > config.limits.tilt:
+            supervisor.latch("it leans past limits.tilt")
+        if supervisor.fault:
+            raise RefusedError(f"the torque is off, because {supervisor.fault}")
+        return control.estimate.state
+
+    list(
+        bench.ask(
+            "hold",
+            "Stand it on its ball, tethered. It will balance for 10 s: keep your hands around it, without touching",
+        )
+    )
+    for reading in during(bench, ARMING_TIME):
+        step(reading)
+        if not supervisor.why_not_arm():
+            break
+    supervisor.arm()
+    for reading in during(bench, SETTLING_TIME):
+        step(reading)
+    mean = np.mean([step(reading) for reading in during(bench, AVERAGING_TIME)], axis=0)
+    for reading in bench.ask("hold", "Take hold of the robot: the torque goes off next"):
+        step(reading)
+    return float(mean[ROLL]), float(mean[PITCH])

@@ -1,0 +1,128 @@
+"""The supervisor's own estimator and controller, which take over when the others fall silent."""
+
+from ballbot_learning.control.controller import (
+    LONGEST_CATCHABLE_GAP,
+    LONGEST_HELD_TORQUE,
+    NO_TORQUE,
+    Command,
+    Control,
+    Controller,
+    Mode,
+)
+from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.supervisor import Supervisor
+from ballbot_learning.robot.samples import Estimate, ImuSample
+from ballbot_learning.robot.state import Pose, Values
+
+TICK = 0.01
+TAKEOVER_TIME = 0.045
+UNANSWERED_SAMPLES = 4
+LONGEST_STALL = 1.0
+"""A controller that is back within this time, in s, gets the robot back without a fault."""
+STALE = 0.2
+_ZEROS = 10
+_SILENT = "the controller or the estimator is silent"
+
+
+class Standby:
+    """Stands between the supervisor and the controller. A torque that it returns is to be sent.
+
+    Silences are counted in this process's own ticks, so a stall of the whole computer is not
+    taken for the death of another node.
+    """
+
+    def __init__(self, config: Config, supervisor: Supervisor) -> None:
+        self.estimator = Estimator(config.robot, config.estimator)
+        self.in_charge = False
+        self.imu_silence = self.control_silence = STALE
+        self._supervisor, self._controller = supervisor, Controller(config.robot)
+        self._estimate: Estimate | None = None
+        self._theirs, self._ours = Pose(), Pose()
+        self._unanswered, self._charge_time = 0, 0.0
+        self._zeroed_for, self._zeros_left = 0, 0
+
+    @property
+    def command(self) -> Command:
+        """The order for the controller."""
+        command = self._supervisor.command
+        yields = self.in_charge and self._supervisor.armed
+        return command._replace(mode=Mode.YIELD, policy=None) if yields else command
+
+    def on_control(self, control: Control) -> None:
+        """Take a step of the controller, and give the robot back to it if it has recovered."""
+        supervisor, estimate = self._supervisor, control.estimate
+        self._unanswered, self.control_silence = 0, 0.0
+        if self._estimate and estimate.usable:
+            self._theirs, self._ours = Pose.of(estimate.state), Pose.of(self._estimate.state)
+        if self.in_charge and supervisor.armed:
+            if supervisor.fault or estimate.fault or not estimate.usable:
+                return
+            supervisor.hand_over(self._ours, self._theirs, control)
+        self.in_charge = False
+        if control.sequence == supervisor.command.sequence:
+            self._controller.mode = Mode.YIELD
+        supervisor.step(control)
+
+    def on_imu(self, sample: ImuSample, arrival: float) -> Values | None:
+        """Take an IMU sample, and balance on it if the controller does not."""
+        supervisor = self._supervisor
+        self._estimate = estimate = self.estimator.on_imu(sample, arrival)
+        self._unanswered, self.imu_silence = self._unanswered + 1, 0.0
+        if not supervisor.armed:
+            return None
+        silent = self.control_silence > TAKEOVER_TIME and self._unanswered >= UNANSWERED_SAMPLES
+        if silent and not self.in_charge:
+            self.in_charge, self._charge_time = True, 0.0
+            supervisor.hand_over(self._theirs, self._ours, Control(estimate))
+        if self.in_charge:
+            self._controller.obey(supervisor.command)
+            control = self._controller.step(estimate)
+            supervisor.step(control)
+            return control.torque
+        # The robot is being given back, and the controller has yet to confirm.
+        return self._controller.step(estimate).torque if self._controller.active else None
+
+    def tick(self) -> Values | None:
+        """Count one `TICK`."""
+        supervisor = self._supervisor
+        self.imu_silence += TICK
+        self.control_silence += TICK
+        self._charge_time += TICK
+        supervisor.hazards["silence"] = self._silence()
+        if not supervisor.armed:
+            return self._zero_after_disarming()
+        if self.in_charge and self._charge_time > LONGEST_STALL and self.control_silence > STALE:
+            supervisor.latch(f"{_SILENT}, so the supervisor balances the robot")
+        blind = self.imu_silence if self.in_charge else min(self.imu_silence, self.control_silence)
+        if blind > LONGEST_CATCHABLE_GAP:
+            supervisor.drop("the IMU fell silent")
+        elif LONGEST_HELD_TORQUE < blind <= LONGEST_HELD_TORQUE + TICK:
+            supervisor.interrupt("the IMU paused")
+        return NO_TORQUE if blind > LONGEST_HELD_TORQUE else None
+
+    @property
+    def torque_is_off(self) -> bool:
+        """Whether the robot is disarmed, and the zeros for that have gone out."""
+        command = self._supervisor.command
+        return command.mode is Mode.OFF and (self._zeroed_for, self._zeros_left) == (
+            command.sequence,
+            0,
+        )
+
+    def _zero_after_disarming(self) -> Values | None:
+        """The controller may be dead, and the drivers hold its last torque."""
+        self.in_charge, self._controller.mode = False, Mode.OFF
+        if self._zeroed_for != self._supervisor.command.sequence:
+            self._zeroed_for, self._zeros_left = self._supervisor.command.sequence, _ZEROS
+        if not self._zeros_left:
+            return None
+        self._zeros_left -= 1
+        return NO_TORQUE
+
+    def _silence(self) -> str:
+        if self.control_silence < STALE:
+            return ""
+        if self.imu_silence < STALE:
+            return _SILENT
+        return (self._estimate and self._estimate.fault) or "imu/data is silent"

@@ -1,0 +1,115 @@
+"""`report.html`: one file, with the verdict first."""
+
+import base64
+import io
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.errors import RecordError
+from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.protocol import Purpose
+from ballbot_learning.experiment.screening import predict
+from ballbot_learning.monitor.plots import BLUE, COLOURS, ORANGE, RED, draw_curve, draw_floor, label
+from ballbot_learning.recording.archive import Archive
+from ballbot_learning.recording.files import write_whole
+from ballbot_learning.recording.run import Record, Run
+from ballbot_learning.recording.summary import Summary, curve_records, driven_for
+from ballbot_learning.robot.state import WHEELS, positions, tilts
+
+_Motions = list[tuple[str, str, Trajectory]]
+
+
+def write_report(run: Run, summary: Summary) -> Path:
+    """Write the report on a run, finished or not."""
+    figures, losses, curve = {}, [], curve_records(run)
+    try:
+        motions = _motions(run, curve)
+    except RecordError as error:
+        motions, losses = [], [str(error)]
+    if curve:
+        figures["The learning curve by cost term, and the path from above"] = _overview(
+            run, curve, motions
+        )
+    if motions:
+        figures["Tilt and wheel torques over time"] = _over_time(run, motions)
+    loader = jinja2.PackageLoader("ballbot_learning", "monitor")
+    page = (
+        jinja2.Environment(loader=loader, autoescape=True)
+        .get_template("report.html")
+        .render(
+            name=run.path.name,
+            summary=summary,
+            figures={text: _encoded(figure) for text, figure in figures.items()},
+            records=run.records,
+            irregular=[record for record in run.records if record.result is not Result.COMPLETED],
+            losses=losses,
+            config=run.config.to_yaml(),
+        )
+    )
+    write_whole(run.path / "report.html", page)
+    return run.path / "report.html"
+
+
+def _motions(run: Run, curve: list[Record]) -> _Motions:
+    """The rollout of median cost of the initial policy, and that of the learned one."""
+    initial = driven_for(run, Purpose.INITIAL) or curve[:1]
+    learned = driven_for(run, Purpose.FINAL) or driven_for(run, Purpose.EVALUATE)[1:][-1:]
+    archive, motions = Archive(run), []
+    for name, colour, records in (("initial", ORANGE, initial), ("learned", BLUE, learned)):
+        if records:
+            median = sorted(records, key=lambda record: record.cost or 0)[len(records) // 2]
+            motions.append(
+                (f"{name} (rollout {median.id})", colour, archive.rollout(median.id).trajectory)
+            )
+    return motions
+
+
+def _overview(run: Run, curve: list[Record], motions: _Motions) -> Figure:
+    figure, robot = Figure((10, 3.9), layout="constrained"), run.config.robot
+    costs, floor = figure.subplots(1, 2)
+    floor_of_bar = np.zeros(len(curve))
+    names = dict.fromkeys(name for record in curve for name in record.terms if name != "abort")
+    for name, colour in zip(names, COLOURS, strict=False):
+        heights = [0 if "abort" in record.terms else record.terms[name] for record in curve]
+        costs.bar(
+            range(len(curve)), heights, bottom=floor_of_bar, color=colour, alpha=0.8, label=name
+        )
+        floor_of_bar += heights
+    draw_curve(costs, [record.cost or 0 for record in curve])
+    costs.set_ylim(top=1.35 * floor_of_bar.max() or None)
+    costs.legend(ncols=3, frameon=False, fontsize=8, loc="upper right")
+
+    draw_floor(
+        floor, run.config, *positions(predict(run.policy(), robot).states, robot.ball.radius).T
+    )
+    for name, colour, along in motions:
+        floor.plot(*positions(along.states, robot.ball.radius).T, color=colour, label=name)
+    floor.legend(fontsize=8, loc="upper left", framealpha=1)
+    return figure
+
+
+def _over_time(run: Run, motions: _Motions) -> Figure:
+    figure = Figure((10, 5), layout="constrained")
+    lean, *wheels = figure.subplots(2, 2, sharex=True).flat
+    for name, colour, along in motions:
+        lean.plot(along.times, np.degrees(tilts(along.states)), color=colour, label=name)
+        for wheel in range(WHEELS):
+            wheels[wheel].plot(
+                along.times[:-1], along.torques[:, wheel], color=colour, linewidth=0.8
+            )
+    lean.axhline(np.degrees(run.config.limits.tilt), color=RED, linewidth=1, label="limit")
+    lean.legend(fontsize=8, framealpha=1)
+    label(lean, "Tilt", "", "degrees")
+    for wheel, axes in enumerate(wheels, 1):
+        label(axes, f"Torque of wheel {wheel}", "time, s" if wheel > 1 else "", "N m")
+    return figure
+
+
+def _encoded(figure: Figure) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=150)
+    return base64.b64encode(picture.getvalue()).decode()

@@ -1,0 +1,63 @@
+"""The plots of `ballbot compare`."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ballbot_learning.monitor.plots import BLUE, COLOURS, GREY, ORANGE, label
+
+
+def plot_study(study: dict[str, Any]) -> Figure:
+    """Median cost with the middle half shaded, beside what is particular to the study."""
+    figure = Figure((10, 3.9), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    methods = study["methods"]
+    colours = dict(zip(methods, COLOURS, strict=False))
+    if study["study"] == "paper":
+        _curves(left, {name: m for name, m in methods.items() if "," not in name}, colours)
+        _curves(right, {name: m for name, m in methods.items() if "pi2-01" in name}, colours)
+        label(left, "The methods, with 10% model error", "iteration", "cost")
+        label(right, "What each part of PI²-01 is worth", "iteration", "")
+    else:
+        colours |= {"refit": BLUE, "pi2-01": ORANGE, "pi2": COLOURS[4]}
+        best = np.median(study["references"]["true parameters"])
+        left.axhline(best, color="black", linestyle=":", label="planned on the true parameters")
+        _curves(left, methods, colours)
+        label(left, "Median cost over the robots", "learning rollouts", "cost")
+        _robots(right, study, colours)
+    left.set_ylim(bottom=0)
+    return figure
+
+
+def _curves(axes: Axes, methods: dict[str, Any], colours: dict[str, str]) -> None:
+    for name, method in methods.items():
+        steps = method.get("rollouts_at") or range(len(method["median_curve"]))
+        low, high = np.percentile(method["curves"], [25, 75], axis=0)
+        axes.fill_between(steps, low, high, color=colours[name], alpha=0.12, linewidth=0)
+        axes.plot(steps, method["median_curve"], color=colours[name], label=name)
+    axes.legend(frameon=False, fontsize=9, ncols=2)
+
+
+def _robots(axes: Axes, study: dict[str, Any], colours: dict[str, str]) -> None:
+    references, methods = study["references"], study["methods"]
+    order = np.argsort(references["ilqg"])
+    places = np.arange(1, len(order) + 1)
+    axes.plot(places, np.take(references["ilqg"], order), "o", color=GREY, label="iLQG")
+    for name in ("pi2-01", "refit"):
+        text = f"{name} after {methods[name]['rollouts']} rollouts"
+        axes.plot(
+            places,
+            np.take(methods[name]["final_costs"], order),
+            "o",
+            color=colours[name],
+            label=text,
+        )
+    best = np.take(references["true parameters"], order)
+    axes.plot(
+        places, best, "_", color="black", markersize=12, label="planned on the true parameters"
+    )
+    axes.set_xticks(places[::2])
+    axes.legend(frameon=False, fontsize=9)
+    label(axes, "Each robot's final cost", "robot, by its cost under iLQG", "")

@@ -1,0 +1,91 @@
+"""What every node shares: its parameters, its topics, and when it may stop."""
+
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+
+from ballbot_learning.control.controller import Mode
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.nodes.options import HARDWARE
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.topics import Topic
+
+T = TypeVar("T")
+LONGEST_SILENCE = 0.5
+
+
+class BallbotNode(Node):
+    """A node whose process ends once it is `done`."""
+
+    default_plant = HARDWARE
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.done = False
+        self.plant = self.wiring("plant", self.default_plant, "hardware, or the simulated plant")
+        self.lock_step = self.wiring("lock_step", False, "Time advances with the simulator")
+        self.parent = self.wiring("parent", 0, "A process whose end counts as a signal, or 0")
+        self.attended = self.plant == HARDWARE
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+
+    def wiring(self, name: str, default: T, description: str) -> T:
+        """Declare a parameter that is fixed at the start, and return its value."""
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        return self.declare_parameter(name, default, descriptor).value
+
+    def load_config(self) -> Config:
+        """Read the files that the parameter `config` names."""
+        descriptor = ParameterDescriptor(
+            description="A configuration file, or a list", read_only=True, dynamic_typing=True
+        )
+        files = self.declare_parameter("config", "", descriptor).value
+        return load(
+            filter(None, files if isinstance(files, list) else [str(files)]), hardware=self.attended
+        )
+
+    def publisher(self, topic: Topic, depth: int = 1) -> Publisher:
+        """Advertise a topic."""
+        qos = topic.qos(depth, lock_step=self.lock_step)
+        return self.create_publisher(topic.type, topic.name, qos)
+
+    def subscribe(
+        self, topic: Topic, callback: Callable[..., None], depth: int = 1, raw: bool = False
+    ) -> None:
+        """Subscribe to a topic. Beyond `depth` waiting messages, the oldest are dropped."""
+        qos = topic.qos(depth, lock_step=self.lock_step)
+        self.create_subscription(topic.type, topic.name, callback, qos, raw=raw)
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """Call back on the steady clock."""
+        self.create_timer(period, callback, clock=self._steady)
+
+    def leave(self) -> None:
+        """Respond to a first signal: stop as soon as the robot does not need this node."""
+        self.done = True
+
+    def leave_now(self) -> None:
+        """Respond to a second signal."""
+        self.done = True
+
+    def close(self) -> None:
+        """Do what must be done before the process ends."""
+
+    def leave_when_torque_is_off(self) -> None:
+        """Stay for as long as the controller is keeping the robot up."""
+        last_active = time.monotonic()
+
+        def on_control(message: Any) -> None:
+            nonlocal last_active
+            if message.mode not in (Mode.OFF, Mode.YIELD):
+                last_active = time.monotonic()
+
+        def check() -> None:
+            self.done |= time.monotonic() - last_active > LONGEST_SILENCE
+
+        self.subscribe(topics.CONTROL, on_control)
+        self.every(0.1, check)

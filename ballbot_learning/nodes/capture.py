@@ -1,0 +1,93 @@
+"""The recorder's ear: it tapes the topics undecoded, and knows when a rollout is all there."""
+
+import collections
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rclpy.serialization import serialize_message
+
+from ballbot_learning import msg
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.recording.take import Take, Tape, decode
+from ballbot_learning.simulation.simulator import EPOCH
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.drivers import seconds
+from ballbot_learning.wire.topics import Topic
+
+MARGIN = 0.1
+"""A bag begins this long before its rollout and ends this long after, in s."""
+PATIENCE = 0.5
+"""How long, in s, to wait for a topic that has fallen silent."""
+_BACKLOG = 4000
+_NEEDED = (topics.IMU, topics.JOINTS, topics.STATE, topics.CONTROL)
+
+
+class Capture:
+    """Arrival is the middleware's time of reception or, in lock-step, the simulated time."""
+
+    def __init__(
+        self,
+        node: BallbotNode,
+        config: Config,
+        experiment: msg.Experiment,
+        on_policy: Callable[[msg.Trial], None],
+    ) -> None:
+        self._lock_step, self._run, self._on_policy = node.lock_step, experiment.run, on_policy
+        self._memory = config.task.duration + 10
+        self.tape = Tape()
+        self.tape[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))
+        self.outcomes = collections.deque[tuple[float, msg.Outcome]]()
+        self._began = 0.0
+        for topic in topics.RECORDED:
+            if not topic.latched:
+                node.subscribe(
+                    topic, self._keeper(topic, 1 / config.robot.imu.rate), _BACKLOG, raw=True
+                )
+        node.subscribe(topics.POLICY, self._take_policy)
+        node.subscribe(topics.OUTCOME, self._take_outcome, 10)
+
+    def due(self, hurry: bool = False) -> Iterator[tuple[Take, msg.Outcome]]:
+        """Each outcome whose messages are in. It is forgotten once the next is asked for."""
+        tape = self.tape
+        while self.outcomes:
+            end, outcome = self.outcomes[0]
+            needed = (*_NEEDED, topics.TRUTH, topics.TORQUE) if self._lock_step else _NEEDED
+            all_in = all(tape[topic] and tape[topic][-1][0] > end + MARGIN for topic in needed)
+            if not (all_in or hurry or (not self._lock_step and time.time() > end + PATIENCE)):
+                return
+            yield tape.cut(outcome.rollout, self._began - MARGIN, end + MARGIN), outcome
+            self.outcomes.popleft()
+
+    def tidy(self) -> None:
+        """Forget what no rollout can need."""
+        if not self.outcomes:
+            newest = [self.tape[topic][-1][0] for topic in _NEEDED if self.tape[topic]]
+            self.tape.forget(
+                (min(newest, default=0) if self._lock_step else time.time()) - self._memory
+            )
+
+    def latest(self, topic: Topic) -> Any:
+        """The last message of a topic, or None."""
+        return decode(topic, self.tape[topic][-1][1]) if self.tape[topic] else None
+
+    def _keeper(self, topic: Topic, period: float) -> Callable[..., None]:
+        keep, clock = self.tape[topic].append, (EPOCH + step * period for step in itertools.count())
+        if self._lock_step:  # Each topic then has one message a step.
+            return lambda data: keep((next(clock), data))
+        return lambda data, info: keep((info["received_timestamp"] * 1e-9, data))
+
+    def _take_policy(self, message: msg.Trial) -> None:
+        self._began = self._time_of(message)
+        self.tape[topics.POLICY].append((self._began, serialize_message(message)))
+        self._on_policy(message)
+
+    def _take_outcome(self, message: msg.Outcome) -> None:
+        if message.run == self._run:
+            self.outcomes.append((end := self._time_of(message), message))
+            self.tape[topics.OUTCOME].append((end, serialize_message(message)))
+
+    def _time_of(self, message: msg.Trial | msg.Outcome) -> float:
+        return seconds(message.stamp) if self._lock_step else time.time()

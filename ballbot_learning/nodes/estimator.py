@@ -1,0 +1,120 @@
+"""The estimator node: `imu/data` and `joint_states` in; `state`, `odom` and diagnostics out."""
+
+import collections
+import importlib
+import importlib.util
+import math
+import secrets
+import sys
+import time
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from sensor_msgs.msg import Imu, JointState
+
+from ballbot_learning import msg
+from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.process import run
+from ballbot_learning.robot.samples import Estimate, ImuSample, JointSample
+from ballbot_learning.wire import topics, views
+from ballbot_learning.wire.drivers import read_imu, read_joints
+from ballbot_learning.wire.messages import write_estimate
+
+BACKLOG = 8
+"""Enough for a driver that sends in bursts, and too little to replay a stall."""
+
+
+class EstimatorNode(BallbotNode):
+    """Publishes a state for each IMU sample."""
+
+    def __init__(self) -> None:
+        super().__init__("estimator")
+        config = self.load_config()
+        self._estimator = Estimator(config.robot, config.estimator)
+        self._radius, self._message = (
+            config.robot.ball.radius,
+            msg.State(estimator=secrets.randbits(63)),
+        )
+        self._message.header.frame_id = views.ODOMETRY_FRAME
+        self._imus, self._joints = collections.deque[ImuSample](), collections.deque[JointSample]()
+        self._samples, self._next_odometry = 0, 0.0
+        rates = [FloatingPointRange(from_value=1.0, to_value=1000.0)]
+        about = ParameterDescriptor(description="Of odom and tf, in Hz", floating_point_range=rates)
+        self.declare_parameter("odometry_rate", 25.0, about)
+
+        self._state, self._odometry = self.publisher(topics.STATE), self.publisher(topics.ODOMETRY)
+        self._diagnostics, self._tf = self.publisher(topics.DIAGNOSTICS), None
+        if importlib.util.find_spec("tf2_msgs"):
+            self._tf = self.publisher(
+                topics.Topic("/tf", importlib.import_module("tf2_msgs.msg").TFMessage)
+            )
+        self.subscribe(topics.JOINTS, self._on_joints, BACKLOG)
+        self.subscribe(topics.IMU, self._on_imu, BACKLOG)
+        self.every(1.0, self._report_health)
+
+    def leave(self) -> None:
+        """Stay while the controller needs states."""
+        self.leave_when_torque_is_off()
+
+    def _on_joints(self, message: JointState) -> None:
+        if self.lock_step:
+            self._joints.append(read_joints(message))
+            self._take_pairs()
+        else:
+            self._take_joints(read_joints(message), time.monotonic())
+
+    def _on_imu(self, message: Imu) -> None:
+        if self.lock_step:
+            self._imus.append(read_imu(message))
+            self._take_pairs()
+        else:
+            self._take_imu(read_imu(message), time.monotonic())
+
+    def _take_pairs(self) -> None:
+        """In lock-step, the order of arrival must not matter."""
+        while self._joints and self._imus:
+            imu = self._imus.popleft()
+            self._take_joints(self._joints.popleft(), imu.stamp)
+            self._take_imu(imu, imu.stamp)
+
+    def _take_joints(self, sample: JointSample, arrival: float) -> None:
+        self._estimator.on_joints(sample, arrival)
+        self._message.joints_stamp = sample.stamp
+
+    def _take_imu(self, sample: ImuSample, arrival: float) -> None:
+        estimate, message = self._estimator.on_imu(sample, arrival), self._message
+        write_estimate(message, estimate)
+        message.memory, message.arrival = self._estimator.memory(), arrival
+        self._state.publish(message)
+        self._samples += 1
+        if estimate.time >= self._next_odometry:
+            self._next_odometry = (
+                estimate.time + 1 / self.get_parameter("odometry_rate").value - 1e-3
+            )
+            self._publish_odometry(estimate)
+
+    def _publish_odometry(self, estimate: Estimate) -> None:
+        for_tf = self._tf and self._tf.get_subscription_count()
+        if (for_tf or self._odometry.get_subscription_count()) and math.isfinite(
+            sum(estimate.state)
+        ):
+            self._odometry.publish(odometry := views.odometry(estimate, self._radius))
+            if self._tf:
+                self._tf.publish(self._tf.msg_type(transforms=[views.transform(odometry)]))
+
+    def _report_health(self) -> None:
+        latest, samples, self._samples = self._message, self._samples, 0
+        error = "imu/data is silent" if not samples else "" if latest.usable else latest.fault
+        warning = latest.fault or ("" if latest.settled else "not settled")
+        bias = ", ".join(f"{value:.4f}" for value in self._estimator.attitude.bias)
+        values = {"IMU samples per second": str(samples), "gyro bias, rad/s": bias}
+        self._diagnostics.publish(views.diagnostics(self, error, warning, values))
+
+
+def main() -> int:
+    """Run the estimator."""
+    return run(EstimatorNode, niceness=-10)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

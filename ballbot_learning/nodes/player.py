@@ -1,0 +1,96 @@
+"""The player node: it publishes a recording's sensors, and nothing that a motor could obey."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from ballbot_learning import msg
+from ballbot_learning.control.controller import Control
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.network import CONFINED, REPLAY, is_under
+from ballbot_learning.nodes.process import run
+from ballbot_learning.recording import playback
+from ballbot_learning.recording.take import decode
+from ballbot_learning.robot.state import Pose
+from ballbot_learning.wire import topics, views
+from ballbot_learning.wire.messages import read_control, read_estimate
+
+LONGEST_PAUSE = 0.3
+"""A longer pause in the recording, such as that between two rollouts, is cut to this, in s."""
+_VIEW_DIVISOR = 10
+
+
+class PlayerNode(BallbotNode):
+    """Shows the live estimator's answers with the recorded torques, as telemetry and markers."""
+
+    default_plant = "recording"
+
+    def __init__(self) -> None:
+        super().__init__("player")
+        if not is_under(REPLAY, self.get_namespace()):
+            raise ConfigError(f"the player runs only under {REPLAY}, where no robot listens")
+        self._config = self.load_config()
+        self._messages = playback.messages(
+            Path(self.wiring("bag", "runs/latest", "A run or a bag"))
+        )
+        self._rate = self.wiring("rate", 1.0, "Speed, as a multiple of real time")
+        self._next, self._due = next(self._messages, None), None
+        self._experiment, self._control = msg.Experiment(), None
+        self._home, self._rollout, self._states = Pose(), None, 0
+        self._publishers_by_topic = {
+            t: self.publisher(t) for t in (*playback.SENSORS, topics.EXPERIMENT)
+        }
+        self._telemetry, self._markers = (
+            self.publisher(topics.TELEMETRY),
+            self.publisher(topics.MARKERS),
+        )
+        self.subscribe(topics.STATE, self._on_state, 10)
+        self.every(0.002, self._play)
+
+    def _play(self) -> None:
+        now = time.monotonic()
+        if self._due is None:
+            if self.count_publishers(topics.STATE.name):
+                self._due = now + 1.0  # The estimator is up; let it find this node too.
+            return
+        self._due = max(self._due, now - 0.02)
+        while self._next and self._due <= now:
+            topic, message = self._next
+            if topic in self._publishers_by_topic:
+                self._publishers_by_topic[topic].publish(message.data)
+            if topic is topics.EXPERIMENT:
+                self._experiment = decode(topic, message.data)
+            elif topic is topics.CONTROL:
+                self._control = message.data
+            self._next = next(self._messages, None)
+            pause = self._next[1].time - message.time if self._next else LONGEST_PAUSE
+            self._due += min(abs(pause), LONGEST_PAUSE) / self._rate
+        self.done = not self._next and self._due <= now
+
+    def _on_state(self, message: msg.State) -> None:
+        estimate, self._states = read_estimate(message), self._states + 1
+        recorded = (
+            read_control(decode(topics.CONTROL, self._control))
+            if self._control
+            else Control(estimate)
+        )
+        if recorded.rollout != self._rollout:
+            self._home, self._rollout = Pose.of(estimate.state), recorded.rollout
+        if self._states % _VIEW_DIVISOR == 0:
+            control, radius = recorded._replace(estimate=estimate), self._config.robot.ball.radius
+            self._telemetry.publish(views.telemetry(control, self._home, radius))
+            self._markers.publish(
+                views.markers(estimate, self._home, self._config, self._experiment)
+            )
+
+
+def main() -> int:
+    """Run the player."""
+    os.environ.update(CONFINED)
+    return run(PlayerNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,122 @@
+"""From options to a run folder. All that can be refused is refused here, before anything moves."""
+
+import dataclasses
+import datetime
+import itertools
+import os
+from pathlib import Path
+
+from ballbot_learning import settings
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.errors import ConfigError, RecordError, RefusedError
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.protocol import Protocol
+from ballbot_learning.nodes.options import HARDWARE, LATEST, PLANTS, RUNS, Options
+from ballbot_learning.recording.files import write_whole
+from ballbot_learning.recording.policy_file import load_policy
+from ballbot_learning.recording.run import Run, lock, refuse_unless_empty
+from ballbot_learning.simulation.simulator import Simulator
+
+MOST_EARLIER_ROLLOUTS = 200
+FREE_ON_RESUME = ("limits.", "simulator.faults", "simulator.heading")
+
+
+def prepare(options: Options) -> Run:
+    """Create or reopen the run, and hold it until this process ends."""
+    try:
+        return _reopen(options) if options.resume else _create(options)
+    except OSError as error:
+        raise RecordError(f"cannot use {error.filename or 'the run'}: {error.strerror}") from error
+
+
+def _create(options: Options) -> Run:
+    plant = options.plant or "rough"
+    if plant not in PLANTS:
+        raise ConfigError(f"the plant must be one of {', '.join(PLANTS)}, not {plant!r}")
+    if options.run:
+        refuse_unless_empty(options.run)
+    start, base = _start(options)
+    config = load(options.config, _overrides(options), base=base, hardware=plant == HARDWARE)
+    if start and start.duration != config.task.duration:
+        raise ConfigError(
+            f"{options.start} lasts {start.duration:g} s, but task.duration is {config.task.duration:g} s"
+        )
+    earlier = []
+    if options.bags:
+        if config.learning.method != "refit":
+            raise ConfigError("only the method refit can start from earlier bags")
+        from ballbot_learning.recording.replay import earlier_rollouts
+
+        earlier = earlier_rollouts(options.bags, MOST_EARLIER_ROLLOUTS)
+    if plant != HARDWARE:
+        Simulator(config.robot, plant, 0, config.simulator)
+    initial = Protocol(config.problem(), config.learning, config.limits, start).initial
+
+    path = options.run or _new_folder()
+    path.mkdir(parents=True, exist_ok=True)
+    lock(path)
+    run = Run.create(path, config, plant, initial, earlier)
+    if run.path.parent == RUNS.resolve() and run.path.name != LATEST.name:
+        pointer = RUNS / f".{run.id}"
+        pointer.symlink_to(run.path.name)
+        pointer.replace(LATEST)
+    return run
+
+
+def _start(options: Options) -> tuple[Policy | None, Config]:
+    """A saved policy brings its task along and, if no file is given, its robot and limits."""
+    if not options.start:
+        return None, Config()
+    policy, made_for = load_policy(options.start)
+    return policy, Config(
+        task=made_for.task, planner=made_for.planner
+    ) if options.config else made_for
+
+
+def _reopen(options: Options) -> Run:
+    path = options.run or LATEST
+    Run(path)
+    lock(path)
+    os.close(lock(path / "rollouts"))  # A recorder may have outlived its launcher.
+    run = Run(path)
+    stored = run.config
+    # Files stand for themselves: a key that has been taken out of one is a change too.
+    base = Config(learning=stored.learning) if options.config else stored
+    if options.config and options.start:
+        base = dataclasses.replace(_start(options)[1], learning=stored.learning)
+    config = load(options.config, _overrides(options), base=base)
+    before, after = _flat(stored) | {"the plant": run.plant}, _flat(config)
+    after["the plant"] = options.plant or run.plant
+    changes = [
+        f"{key} was {before[key]} and is now {after[key]}"
+        for key in before
+        if before[key] != after[key] and not key.startswith(FREE_ON_RESUME)
+    ]
+    if changes:
+        raise RefusedError(f"{path} cannot be resumed: {'; '.join(changes)}")
+    if config != stored:
+        Protocol(config.problem(), config.learning, config.limits, run.policy())
+        write_whole(path / "config.yaml", config.to_yaml())
+    return Run(path)
+
+
+def _flat(config: Config) -> dict[str, object]:
+    return {key: settings.plain(value) for key, value, _ in settings.walk(config)}
+
+
+def _overrides(options: Options) -> dict[str, object]:
+    given = {name: getattr(options, name) for name in ("method", "iterations", "repeats", "seed")}
+    return {"learning": {name: value for name, value in given.items() if value is not None}}
+
+
+def _new_folder() -> Path:
+    name = datetime.datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    for suffix in itertools.chain([""], (f"_{number}" for number in itertools.count(2))):
+        try:
+            (RUNS / (name + suffix)).mkdir(parents=True)
+        except FileExistsError:
+            if not RUNS.is_dir():
+                raise
+        else:
+            break
+    return RUNS / (name + suffix)

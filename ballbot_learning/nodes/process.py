@@ -1,0 +1,90 @@
+"""The life of a node's process: signals, the executor and the exit code."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.experimental import EventsExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from ballbot_learning.errors import BallbotError
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.options import SIGNALS
+
+SECOND_SIGNAL = 1.0
+"""Signals within this time of the first, in s, are its echoes."""
+_PR_SET_PDEATHSIG = 1
+
+
+def run(*kinds: Callable[[], BallbotNode], niceness: int = 0) -> int:
+    """Spin the nodes until one is done, and return the exit code."""
+    signals: list[tuple[int, float]] = []
+    for number in SIGNALS:
+        signal.signal(number, lambda number, _: signals.append((number, time.monotonic())))
+    with contextlib.suppress(PermissionError):
+        os.nice(niceness)
+    # rclpy's own handler would close the context, and with it the way to the motors.
+    rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
+    nodes: list[BallbotNode] = []
+    try:
+        try:
+            nodes.extend(kind() for kind in kinds)
+            _follow_parent(nodes[0])
+            _spin(nodes, signals)
+        finally:
+            for node in nodes:
+                node.close()
+    except BallbotError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    finally:
+        for node in nodes:
+            node.destroy_node()
+        rclpy.shutdown()
+    return 0
+
+
+def _follow_parent(node: BallbotNode) -> None:
+    """A simulation dies with its launcher. A real robot takes that as a dropped connection."""
+    if node.parent:
+        number = signal.SIGHUP if node.attended else signal.SIGKILL
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
+        if os.getppid() != node.parent:
+            signal.raise_signal(number)
+
+
+def _spin(nodes: list[BallbotNode], signals: list[tuple[int, float]]) -> None:
+    # The events executor is far quicker but experimental, so it never drives a real robot.
+    executor = EventsExecutor() if nodes[0].lock_step else SingleThreadedExecutor()
+    for node in nodes:
+        executor.add_node(node)
+    finished, first = Future(), None
+
+    def look_up() -> None:
+        nonlocal first
+        while signals:
+            number, moment = signals.pop(0)
+            for node in nodes:
+                if not node.attended:
+                    node.done = True
+                elif first is None:
+                    node.leave()
+                elif moment - first > SECOND_SIGNAL and number != signal.SIGHUP:
+                    node.leave_now()
+            first = first or moment
+        if any(node.done for node in nodes):
+            finished.set_result(None)
+
+    nodes[0].every(0.05, look_up)
+    gc.collect()
+    gc.freeze()  # Later collections look only at the few objects made since.
+    while not finished.done():
+        executor.spin_until_future_complete(finished, timeout_sec=1.0)

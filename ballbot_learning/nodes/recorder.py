@@ -1,0 +1,155 @@
+"""The recorder node. It alone writes the run, so no node that keeps the robot up waits for a disk."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from ballbot_learning import msg, srv
+from ballbot_learning.errors import BallbotError, RecordError, RefusedError
+from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.config import parse_yaml
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.capture import Capture
+from ballbot_learning.nodes.display import Display, experiment_message
+from ballbot_learning.nodes.process import run
+from ballbot_learning.recording.archive import Archive
+from ballbot_learning.recording.run import Run, lock
+from ballbot_learning.recording.summary import save_model, save_summary, stored_news, summarise
+from ballbot_learning.wire import messages, topics
+
+
+class RecorderNode(BallbotNode):
+    """A write that fails is tried again while the robot waits. A simulation ends instead."""
+
+    def __init__(self) -> None:
+        super().__init__("recorder")
+        path = Path(self.wiring("run", "runs/latest", "The run's folder"))
+        lock(Run(path).path / "rollouts")
+        self._run, self._model = Run(path), ""
+        self._archive, self._news = Archive(self._run), stored_news(self._run)._replace(problem="")
+        self._earlier_falls, self._unsaved, self._failure = self._news.falls, True, ""
+        self._unfinished, self._status = True, msg.Status()
+
+        experiment = experiment_message(self._run)
+        self._capture = Capture(self, self._run.config, experiment, self._on_policy)
+        self._display = Display(self, self._run.config, experiment, self._capture.tape)
+        self._ledger = self.publisher(topics.LEDGER)
+        self.subscribe(topics.PROPOSAL, self._on_proposal)
+        self.subscribe(topics.STATUS, self._on_status)
+        self.create_service(srv.GetRollout, topics.GET_ROLLOUT, self._serve)
+        self.every(0.05, self._work)
+
+    def leave(self) -> None:
+        """Stay for the outcome of the rollout that the signal ends."""
+        self.leave_when_torque_is_off()
+
+    def close(self) -> None:
+        """Save what is left, and end with a report."""
+        self.attended = False
+        self._save(hurry=True)
+        if not self._news.finished and self._run.records:
+            self._unsaved = True
+            self._save(report=True)
+
+    def _on_policy(self, message: msg.Trial) -> None:
+        policy = messages.read_policy(message.policy)
+        if policy and message.rollout == len(self._run.records) and not self._unfinished:
+            try:
+                self._run.begin(policy)
+            except OSError as error:  # The bag has the policy too, and its write is repeated.
+                self.get_logger().warning(f"cannot write to {self._run.path}: {error.strerror}")
+
+    def _on_proposal(self, message: msg.Proposal) -> None:
+        if (message.run, message.revision) != self._run.ledger()[:2]:
+            return
+        finished = not (message.trial.policy.parameters or message.problem)
+        self._news = self._news._replace(finished=finished, problem=message.problem)
+        if not message.problem:
+            self._model = message.model
+            self._news = self._news._replace(
+                expected_rollouts=message.expected_rollouts,
+                screened=message.screened,
+                findings=tuple(message.findings),
+            )
+        self._unsaved = True
+
+    def _on_status(self, status: msg.Status) -> None:
+        self._display.show_status(status)
+        if (status.fault, status.falls) != (self._status.fault, self._status.falls):
+            self._news, self._unsaved = self._news._replace(problem=status.fault), True
+        self._status = status
+
+    def _serve(self, request: Any, response: Any) -> Any:
+        try:
+            if request.run != self._run.id:
+                raise RecordError("the recorder holds another run")
+            read = self._run.earlier if request.earlier else self._archive.rollout
+            return messages.rollout_response(read(request.rollout))
+        except (BallbotError, OSError) as error:
+            response.problem = str(error)
+            return response
+
+    def _work(self) -> None:
+        self._save()
+        self._display.show_motion()
+        self._capture.tidy()
+        if not self.attended and not self._capture.outcomes:
+            if self._news.problem:
+                raise RefusedError(self._news.problem)
+            self.done |= self._news.finished
+
+    def _save(self, hurry: bool = False, report: bool = False) -> None:
+        before, failure = self._run.ledger(self._failure), ""
+        try:
+            first, self._unsaved = self._unfinished, self._unsaved or bool(self._capture.outcomes)
+            self._save_rollouts(hurry)
+            if first or self._run.ledger(failure) != before:
+                self._ledger.publish(msg.Ledger(**self._run.ledger()._asdict()))
+            if self._unsaved:
+                self._save_summary(report)
+        except OSError as error:
+            failure = f"cannot write to {self._run.path}: {error.strerror}"
+            if not self.attended:
+                raise RecordError(failure) from error
+            if failure != self._failure:
+                self._ledger.publish(msg.Ledger(**self._run.ledger(failure)._asdict()))
+        self._failure = failure
+
+    def _save_rollouts(self, hurry: bool) -> None:
+        if self._unfinished:
+            self._run.settle_unfinished()
+            self._unfinished = False
+        for take, message in self._capture.due(hurry):
+            outcome = messages.read_outcome(message)
+            if self._run.ledger().holds(outcome):
+                continue
+            if outcome.result is Result.DISCARDED:
+                self._run.discard(outcome.rollout, outcome.reason)
+            else:
+                self._archive.add(take, outcome)
+            self._display.show_record(self._run.records[outcome.rollout])
+
+    def _save_summary(self, report: bool) -> None:
+        truth = self._capture.latest(topics.TRUTH)
+        falls = self._earlier_falls + max(
+            self._status.falls, truth.falls if truth and not self.attended else 0
+        )
+        summary = summarise(self._run, self._news._replace(falls=falls))
+        if self._model:
+            save_model(self._run, parse_yaml(self._model.encode()))
+        if report or self._news.finished:
+            from ballbot_learning.monitor.report import write_report
+
+            write_report(self._run, summary)
+        save_summary(self._run, summary)
+        self._display.show_progress(summary)
+        self._unsaved = False
+
+
+def main() -> int:
+    """Run the recorder."""
+    return run(RecorderNode, niceness=5)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,109 @@
+"""The simulator node: it stands in for the drivers, and speaks only their topics."""
+
+import os
+import sys
+import time
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float64MultiArray
+
+from ballbot_learning import msg, settings
+from ballbot_learning.errors import ConfigError
+from ballbot_learning.experiment.config import parse_yaml
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.network import CONFINED
+from ballbot_learning.nodes.process import run
+from ballbot_learning.simulation.hands import GESTURES
+from ballbot_learning.simulation.settings import Fault
+from ballbot_learning.simulation.simulator import Simulator
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.drivers import set_stamp, write_imu, write_joints
+
+_SEEDS_PER_START = 2**33
+_CLOCK_DIVISOR = 4
+
+
+class SimulatorNode(BallbotNode):
+    """Steps on each torque in lock-step, and on a timer otherwise."""
+
+    default_plant = "rough"
+
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        config = self.load_config()
+        driven = self.wiring("driven", 0, "Rollouts so far, so that a resumed run gets new noise")
+        seed = config.learning.seed + _SEEDS_PER_START * driven
+        self._simulator = simulator = Simulator(config.robot, self.plant, seed, config.simulator)
+        self._imu_message, self._joints_message = Imu(), JointState()
+        self._truth_message, self._clock_message, self._steps = msg.Truth(), Clock(), 0
+        self._epoch = time.time() - simulator.time
+        for name, description in (
+            ("hands", f"Set it to make the operator do one of: {', '.join(GESTURES)}"),
+            ("fault", "Set it to an entry of simulator.faults, as YAML text, to inject that"),
+        ):
+            self.declare_parameter(name, "", ParameterDescriptor(description=description))
+        self.add_on_set_parameters_callback(self._on_parameters)
+
+        self._imu, self._joints = self.publisher(topics.IMU), self.publisher(topics.JOINTS)
+        self._truth = self.publisher(topics.TRUTH)
+        self.subscribe(topics.TORQUE, self._on_torque)
+        if self.lock_step:
+            self._clock_publisher = self.publisher(topics.CLOCK)
+            self._sense(simulator.time)
+        else:
+            self.every(simulator.period, self._tick)
+
+    def _on_torque(self, message: Float64MultiArray) -> None:
+        simulator = self._simulator
+        simulator.command(message.data)
+        if self.lock_step:
+            simulator.step()
+            self._sense(simulator.time)
+            self._steps += 1
+            if self._steps % _CLOCK_DIVISOR == 0:
+                set_stamp(self._clock_message.clock, simulator.time)
+                self._clock_publisher.publish(self._clock_message)
+
+    def _tick(self) -> None:
+        """A tick that comes late delays the simulated world, and its stamps with it."""
+        self._simulator.step()
+        self._sense(self._epoch + self._simulator.time)
+
+    def _sense(self, stamp: float) -> None:
+        joints, imu = self._simulator.sense(stamp)
+        if joints:
+            self._joints.publish(write_joints(self._joints_message, joints))
+        if imu:
+            self._imu.publish(write_imu(self._imu_message, imu))
+        truth = self._truth_message
+        truth.stamp, truth.state[:], truth.falls = (
+            stamp,
+            self._simulator.state,
+            self._simulator.falls,
+        )
+        self._truth.publish(truth)
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            for parameter in parameters:
+                if parameter.name == "hands":
+                    self._simulator.handle(parameter.value)
+                elif parameter.name == "fault":
+                    values = parse_yaml(parameter.value.encode())
+                    self._simulator.inject(settings.updated(Fault(), values, "fault"))
+        except ConfigError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def main() -> int:
+    """Run the simulator. However it is started, no other computer hears it."""
+    os.environ.update(CONFINED)
+    return run(SimulatorNode, niceness=-10)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,205 @@
+"""The supervisor node: the operator's services, the state machine and the standby.
+
+It writes no file and no log, since either can block. The recorder logs its status.
+"""
+
+import functools
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
+
+from ballbot_learning import msg
+from ballbot_learning.control.controller import Mode
+from ballbot_learning.errors import RefusedError
+from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.requests import HOLD_THE_ROBOT, REQUESTS
+from ballbot_learning.experiment.standby import TICK, Standby
+from ballbot_learning.experiment.supervisor import Phase, Supervisor
+from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.estimator import BACKLOG
+from ballbot_learning.nodes.process import run
+from ballbot_learning.nodes.publishers import foreign_publishers
+from ballbot_learning.robot.state import Values
+from ballbot_learning.robot.wheels import to_command
+from ballbot_learning.wire import messages, topics, views
+from ballbot_learning.wire.drivers import read_imu, read_joints, set_stamp
+
+
+class SupervisorNode(BallbotNode):
+    """In lock-step nothing stalls or dies, so there is no standby."""
+
+    def __init__(self) -> None:
+        super().__init__("supervisor")
+        config = self.load_config()
+        self._supervisor = supervisor = Supervisor(config.robot, config.limits, self.attended)
+        self._wheels, self._offered = config.robot.wheels, msg.Trial()
+        self._order, self._ordered = msg.Command(), supervisor.command
+        self._first_sequence = time.time_ns()  # A controller may remember an earlier supervisor's.
+        self._heard, self._held = msg.Control(), False
+        self._reported, self._loop_delay, self._leaving = 0, 0.0, False
+
+        self._command, self._policy = self.publisher(topics.COMMAND), self.publisher(topics.POLICY)
+        self._outcome, self._status = (
+            self.publisher(topics.OUTCOME, 10),
+            self.publisher(topics.STATUS),
+        )
+        self._diagnostics = self.publisher(topics.DIAGNOSTICS)
+        self.subscribe(topics.CONTROL, self._on_control, BACKLOG)
+        self.subscribe(topics.LEDGER, self._on_ledger)
+        self.subscribe(topics.PROPOSAL, self._on_proposal)
+        for name in REQUESTS:
+            self.create_service(Trigger, f"supervisor/{name}", functools.partial(self._serve, name))
+        self.every(0.1, self._publish_status)
+        self.every(1.0, self._look_around)
+        self._standby = None if self.lock_step else Standby(config, supervisor)
+        if self._standby:
+            self._torque = self.publisher(topics.TORQUE)
+            self.subscribe(
+                topics.JOINTS, functools.partial(self._on_joints, self._standby), BACKLOG
+            )
+            self.subscribe(topics.IMU, functools.partial(self._on_imu, self._standby), BACKLOG)
+            self.every(TICK, functools.partial(self._tick, self._standby))
+
+    def leave(self) -> None:
+        """Abort, and keep the robot up until the torque is cut."""
+        self._leaving = True
+        if self._supervisor.armed:
+            self._supervisor.abort(Result.EXCLUDED, "interrupted by a signal")
+            words = f"{HOLD_THE_ROBOT}\n".encode()
+            threading.Thread(
+                target=os.write, args=(sys.stderr.fileno(), words), daemon=True
+            ).start()
+
+    def leave_now(self) -> None:
+        """Cut the torque."""
+        self._supervisor.cut_torque()
+
+    def _serve(self, name: str, _: Any, response: Any) -> Any:
+        try:
+            if name in ("arm", "reset"):
+                self._look_around()
+            if self._leaving and name in ("arm", "start"):
+                raise RefusedError("the experiment is shutting down")
+            getattr(self._supervisor, name)()
+            response.success, response.message = True, REQUESTS[name].done
+        except RefusedError as error:
+            response.message = str(error)
+        self._leaving |= (
+            response.success and name == "cut_torque" and self._supervisor.agenda.finished
+        )
+        self._go_on()
+        self._publish_status()
+        return response
+
+    def _on_control(self, message: msg.Control) -> None:
+        standby, supervisor = self._standby, self._supervisor
+        in_force = supervisor.armed and not (standby and standby.in_charge)
+        if in_force and message.controller != self._heard.controller:
+            return
+        self._heard, self._loop_delay = message, max(self._loop_delay, message.latency)
+        # Simulated time stands still for the learner, so that a run does not depend on its speed.
+        self._held = self.lock_step and supervisor.phase is Phase.READY and supervisor.running
+        self._held = self._held and not supervisor.agenda.answered
+        if not self._held:
+            control = messages.read_control(message, self._first_sequence)
+            (standby.on_control if standby else supervisor.step)(control)
+            self._announce(repeat=self.lock_step)
+
+    def _on_ledger(self, message: msg.Ledger) -> None:
+        self._supervisor.agenda.ledger = messages.read_ledger(message)
+        self._go_on()
+
+    def _on_proposal(self, message: msg.Proposal) -> None:
+        agenda = self._supervisor.agenda
+        late = (message.run, message.revision) < (agenda.ledger.run, agenda.ledger.revision)
+        if not (agenda.answered and (late or message.run != agenda.ledger.run)):
+            agenda.proposal, self._offered = messages.read_proposal(message), message.trial
+        self._go_on()
+
+    def _on_joints(self, standby: Standby, message: JointState) -> None:
+        standby.estimator.on_joints(read_joints(message), time.monotonic())
+
+    def _on_imu(self, standby: Standby, message: Imu) -> None:
+        self._send(standby.on_imu(read_imu(message), time.monotonic()))
+        self._announce(repeat=False)
+
+    def _tick(self, standby: Standby) -> None:
+        self._send(standby.tick())
+        echoed = self._heard.sequence == self._order.sequence and not standby.in_charge
+        self._announce(repeat=not echoed and self._supervisor.command.sequence > 0)
+        self.done = self._leaving and standby.torque_is_off
+
+    def _go_on(self) -> None:
+        self._announce(repeat=False)
+        if self._held:
+            self._on_control(self._heard)
+
+    def _send(self, torque: Values | None) -> None:
+        if torque is not None:
+            self._torque.publish(Float64MultiArray(data=to_command(self._wheels, torque)))
+
+    def _announce(self, repeat: bool) -> None:
+        """Publish what is new: outcomes, and the command. In lock-step, a step takes that along."""
+        supervisor, heard = self._supervisor, self._heard
+        agenda, stamp = supervisor.agenda, supervisor.control.estimate.stamp
+        for outcome in agenda.outcomes[self._reported :]:
+            message = msg.Outcome(run=agenda.ledger.run, **outcome._asdict())
+            set_stamp(message.stamp, stamp)
+            self._outcome.publish(message)
+        self._reported = len(agenda.outcomes)
+
+        command = self._standby.command if self._standby else supervisor.command
+        if command[:2] != self._ordered[:2] and (repeat or not self.lock_step):
+            self._ordered, repeat = command, True
+            self._order = messages.command_message(command, self._first_sequence)
+            if command.mode is Mode.POLICY:
+                self._offered.rollout = command.rollout
+                set_stamp(self._offered.stamp, stamp)
+                self._policy.publish(self._offered)
+        if self._order.policy.parameters and heard.sequence == self._order.sequence:
+            self._order.policy = msg.Policy()
+        if repeat:
+            self._order.controller, self._order.step = heard.controller, heard.step
+            self._command.publish(self._order)
+
+    def _publish_status(self) -> None:
+        supervisor, standby = self._supervisor, self._standby
+        status = msg.Status(
+            phase=supervisor.phase.value,
+            waiting_for=HOLD_THE_ROBOT
+            if self._leaving and supervisor.armed
+            else supervisor.waiting_for(),
+            fault=supervisor.fault,
+            standby=bool(standby and standby.in_charge),
+            falls=supervisor.falls,
+            home=list(supervisor.home),
+            sensor_age=standby.imu_silence if standby else 0.0,
+            loop_delay=self._loop_delay,
+        )
+        self._loop_delay = 0.0
+        self._status.publish(status)
+
+    def _look_around(self) -> None:
+        supervisor = self._supervisor
+        if self.attended:
+            supervisor.hazards["publishers"] = foreign = foreign_publishers(self, 2)
+            if foreign and supervisor.armed:
+                supervisor.latch(foreign)
+        values = {"phase": supervisor.phase.value, "waiting for": supervisor.waiting_for()}
+        refusal = "" if supervisor.armed else supervisor.why_not_arm()
+        self._diagnostics.publish(views.diagnostics(self, supervisor.fault, refusal, values))
+
+
+def main() -> int:
+    """Run the supervisor."""
+    return run(SupervisorNode, niceness=-5)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

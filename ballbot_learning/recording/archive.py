@@ -1,0 +1,68 @@
+"""Entering finished rollouts into a run, and getting them back for the learner."""
+
+from rclpy.serialization import serialize_message
+
+from ballbot_learning.control.cost import Cost
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.errors import RecordError
+from ballbot_learning.experiment.agenda import Outcome, Result
+from ballbot_learning.learning.method import ABORT_COST, Rollout
+from ballbot_learning.recording.bag_reader import Bag
+from ballbot_learning.recording.bag_writer import NAMESPACE, write_bag
+from ballbot_learning.recording.run import Record, Run
+from ballbot_learning.recording.take import Take
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.messages import read_policy
+
+
+class Archive:
+    """The rollouts of one run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._cost = run, run.config.problem().cost
+        self._latest: dict[int, Trajectory] = {}
+
+    def add(self, take: Take, outcome: Outcome) -> Record:
+        """Judge a take, and write it. One with a gap is excluded whatever its outcome."""
+        run, (_, result, reason) = self._run, outcome
+        trials = take.decoded(topics.POLICY)
+        defect = take.defect(run.config.limits.gap) if trials else "its policy was not recorded"
+        if result.counts and defect:
+            result, reason = Result.EXCLUDED, defect
+            (told,) = take.decoded(topics.OUTCOME)
+            told.result, told.reason = result.value, reason
+            take.entries[topics.OUTCOME] = [
+                (take.entries[topics.OUTCOME][0][0], serialize_message(told))
+            ]
+
+        cost, true_cost, terms = None, None, {}
+        if result.counts:
+            self._latest = {take.rollout: (along := take.trajectory())}
+            terms = scored(self._cost, along, result)
+            cost, truth = sum(terms.values()), take.true_trajectory()
+            true_cost = truth and sum(scored(self._cost, truth, result).values())
+        purpose, iteration = (trials[0].purpose, trials[0].iteration) if trials else ("", 0)
+        record = Record(take.rollout, result, reason, purpose, iteration, cost, true_cost, terms)
+        if trials and (policy := read_policy(trials[0].policy)):
+            run.begin(policy)
+        with run.adding(record) as folder:
+            write_bag(folder, take.entries)
+        return record
+
+    def rollout(self, number: int) -> Rollout:
+        """A rollout that counts, from its bag."""
+        run = self._run
+        along = self._latest.get(number) or self._read(number)
+        return Rollout(run.policy(number), along, run.records[number].result is Result.ABORTED)
+
+    def _read(self, number: int) -> Trajectory:
+        bag, name = Bag(self._run.bag(number)), f"{NAMESPACE}/{topics.CONTROL.name}"
+        controls = [(message.time, message.data) for message in bag if message.topic == name]
+        if bag.losses:
+            raise RecordError(bag.losses[0])
+        return Take(number, {topics.CONTROL: controls}).trajectory()
+
+
+def scored(cost: Cost, along: Trajectory, result: Result) -> dict[str, float]:
+    """A rollout's cost by term, with the penalty for an abort."""
+    return cost.terms(along) | ({"abort": ABORT_COST} if result is Result.ABORTED else {})

@@ -1,0 +1,74 @@
+"""Estimating the state from a bag that holds sensors alone."""
+
+import csv
+import heapq
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.recording.scan import MARGIN, Scan
+from ballbot_learning.recording.take import decode
+from ballbot_learning.robot.samples import Estimate, ImuSample
+from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, Pose, tilt
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.drivers import read_imu, read_joints
+
+
+def estimates(scan: Scan, config: Config) -> Iterator[Estimate]:
+    """The estimate at each IMU sample; none unless the bag has both sensors.
+
+    Samples are taken in the order of their stamps, if both drivers stamp by one clock.
+    """
+    joints = ((m.time, read_joints(decode(t, m.data))) for t, m in scan if t is topics.JOINTS)
+    imus = ((m.time, read_imu(decode(t, m.data))) for t, m in scan if t is topics.IMU)
+    first_joints, first_imu = next(joints, None), next(imus, None)
+    if not (first_joints and first_imu):
+        return
+    offsets = [time - sample.stamp for time, sample in (first_joints, first_imu)]
+    one_clock = first_imu[1].stamp and abs(offsets[0] - offsets[1]) < MARGIN
+    streams: list[Any] = [
+        itertools.chain([first_joints], joints),
+        itertools.chain([first_imu], imus),
+    ]
+    estimator = Estimator(config.robot, config.estimator)
+    for time, sample in heapq.merge(*streams, key=lambda e: e[1].stamp if one_clock else e[0]):
+        if isinstance(sample, ImuSample):
+            yield estimator.on_imu(sample, time)
+        else:
+            estimator.on_joints(sample, time)
+
+
+def saved(stream: Iterator[Estimate], path: Path) -> Iterator[Estimate]:
+    """Pass the estimates on, and write them to a new CSV file."""
+    with path.open("x", newline="") as file:
+        table = csv.writer(file)
+        angles = ("roll", "pitch", "yaw", "phi_x", "phi_y")
+        table.writerow(["stamp", *(name + kind for name in angles for kind in ("", "_rate"))])
+        for estimate in stream:
+            table.writerow([estimate.stamp, *estimate.state])
+            yield estimate
+
+
+def describe(stream: Iterator[Estimate], radius: float) -> dict[str, Any] | None:
+    """How far the robot went from its first pose, its largest tilt, and the faults seen."""
+    first = last = next(stream, None)
+    if not (first and last):
+        return None
+    count, largest, faults = 1, 0.0, dict[str, None]()
+    for last in stream:
+        count, largest = count + 1, max(largest, tilt(last.state))
+        if last.fault and len(faults) < 5:
+            faults[last.fault] = None
+    end = Pose.of(first.state).view(last.state)
+    return {
+        "samples": count,
+        "duration": last.time - first.time,
+        "final_position": [radius * end[PHI_X], radius * end[PHI_Y]],
+        "final_heading": math.remainder(end[YAW], math.tau),
+        "largest_tilt": largest,
+        "faults": list(faults),
+    }

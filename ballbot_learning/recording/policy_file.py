@@ -1,0 +1,31 @@
+"""A policy on disk, with the settings for which it was made."""
+
+from pathlib import Path
+
+from ballbot_learning import settings
+from ballbot_learning.control.policy import Policy
+from ballbot_learning.errors import ConfigError, RecordError, RefusedError
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.recording.files import read_json, write_json
+
+SECTIONS = ("robot", "task", "planner", "limits")
+
+
+def save_policy(path: Path, policy: Policy, config: Config) -> None:
+    """Write a policy file."""
+    made_for = {name: settings.plain(getattr(config, name)) for name in SECTIONS}
+    parameters = policy.parameters.tolist()
+    write_json(path, {"duration": policy.duration, "config": made_for, "parameters": parameters})
+
+
+def load_policy(path: Path) -> tuple[Policy, Config]:
+    """Read a policy file, or the kept policy of a run folder."""
+    path = path / "policy.json" if path.is_dir() else path
+    values = read_json(path)
+    try:
+        policy = Policy.from_values(values["duration"], values["parameters"])
+        return policy, Config().updated(values["config"])
+    except KeyError as error:
+        raise RecordError(f"{path} is not a policy: it has no {error}") from error
+    except (ValueError, TypeError, OverflowError, RefusedError, ConfigError) as error:
+        raise RecordError(f"{path} is refused: {error}") from error

@@ -1,0 +1,189 @@
+"""Computing again, from recordings alone, the costs of rollouts and the learner's updates."""
+
+import collections
+import functools
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ballbot_learning.control.cost import Cost
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.errors import RecordError, RefusedError
+from ballbot_learning.experiment.agenda import Outcome, Result
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.protocol import Protocol
+from ballbot_learning.learning.method import Rollout
+from ballbot_learning.recording.archive import scored
+from ballbot_learning.recording.bag_reader import Bag
+from ballbot_learning.recording.run import Record, Run, is_run
+from ballbot_learning.recording.scan import Scan
+from ballbot_learning.recording.take import Take
+from ballbot_learning.wire import topics
+from ballbot_learning.wire.messages import read_outcome, read_policy
+
+
+class Found(NamedTuple):
+    """A whole rollout, the settings it ran with, and its record if it is part of a run."""
+
+    take: Take
+    result: Result
+    config: Config
+    bag: Path
+    record: Record | None
+
+    def rollout(self, along: Trajectory) -> Rollout:
+        """The rollout as a learner takes it."""
+        trials = self.take.decoded(topics.POLICY)
+        if not (trials and (policy := read_policy(trials[0].policy))):
+            raise RecordError(f"{self.bag} lacks the topic policy for rollout {self.take.rollout}")
+        return Rollout(policy, along, self.result is Result.ABORTED)
+
+
+class Replay:
+    """Reads runs and bags. The `changes` are configuration files laid over the recorded settings.
+
+    What it has read so far is in `topics`, `rollouts`, `rejected` and `losses`.
+    """
+
+    def __init__(self, changes: Sequence[Path] = (), namespace: str | None = None) -> None:
+        self._changed = functools.lru_cache(4)(lambda config: load(changes, base=config))
+        self._namespace, self._seen = namespace, set[Path | bytes]()
+        self.topics: collections.Counter[str] = collections.Counter()
+        self.rollouts: list[dict[str, Any]] = []
+        self.rejected: list[dict[str, Any]] = []
+        self.losses: list[str] = []
+        self.updates: list[dict[str, Any]] = []
+
+    def read(self, path: Path) -> None:
+        """Recompute the costs in a run or a bag and, for a run, the policies that follow."""
+        run = Run(path) if is_run(path) else None
+        protocol, deviations = None, []
+        for found in self.find(path):
+            config, take = self._changed(found.config), found.take
+            try:
+                along = take.estimated_again(config)
+            except RecordError as error:
+                self._reject(take.rollout, found.bag, str(error))
+                continue
+            self._enter(found, along, config)
+            if run and take.rollout == run.counted[len(deviations)].id:
+                protocol = protocol or _protocol(run, config)
+                rollout = found.rollout(along)
+                if (
+                    protocol.trial
+                    and protocol.trial.policy.parameters.shape == rollout.policy.parameters.shape
+                ):
+                    deviations.append(
+                        np.abs(protocol.trial.policy.parameters - rollout.policy.parameters).max()
+                    )
+                    protocol.tell(rollout)
+        if protocol and deviations:
+            largest, curve = float(max(deviations)), protocol.progress.curve
+            self.updates.append(
+                {
+                    "run": str(path),
+                    "policies": len(deviations),
+                    "deviation": largest,
+                    "curve": curve,
+                }
+            )
+
+    def find(self, path: Path) -> Iterator[Found]:
+        """Each whole rollout in a run or a bag that has not been found before."""
+        if not is_run(path):
+            yield from self._find_in_bag(path, None, None)
+            return
+        run = Run(path)
+        for record in run.records:
+            if not record.result.counts:
+                self._reject(record.id, run.bag(record.id), f"{record.result}: {record.reason}")
+                continue
+            try:
+                yield from self._find_in_bag(run.bag(record.id), run.config, record)
+            except RecordError as error:
+                self.losses.append(str(error))
+
+    def _find_in_bag(
+        self, path: Path, config: Config | None, record: Record | None
+    ) -> Iterator[Found]:
+        bag = Bag(path)
+        if not self._is_new(bag.path.resolve()):
+            return
+        # A discard comes long after its rollout, so a bag's last word is needed first.
+        scan = Scan(bag, self._namespace)
+        outcomes = {record.id: Outcome(record.id, record.result)} if record else _outcomes(scan)
+        for take in scan.takes():
+            stated = take.decoded(topics.EXPERIMENT)
+            recorded = config or (_parsed(stated[0].config) if stated else self._changed(Config()))
+            outcome = outcomes.get(take.rollout)
+            defect = take.defect(self._changed(recorded).limits.gap)
+            if outcome and not outcome.result.counts:
+                defect = f"{outcome.result}: {outcome.reason}"
+            if defect:
+                self._reject(take.rollout, bag.path, defect)
+            elif self._is_new(
+                hashlib.sha256(take.trajectory().states.tobytes()).digest()
+                + bytes(str(take.controls[0].time), "ascii")
+            ):
+                short = take.controls[-1].rollout_time < recorded.task.duration - 1e-6
+                result = (
+                    outcome.result if outcome else Result.ABORTED if short else Result.COMPLETED
+                )
+                yield Found(take, result, recorded, bag.path, record)
+        self.topics.update(bag.counts)
+        self.losses += bag.losses
+
+    def _enter(self, found: Found, along: Trajectory, config: Config) -> None:
+        take, result, record = found.take, found.result, found.record
+        recorded = scored(_cost(found.config), take.trajectory(), result)
+        self.rollouts.append(
+            {
+                "id": take.rollout,
+                "cost": sum(scored(_cost(config), along, result).values()),
+                "recorded_cost": record.cost if record else sum(recorded.values()),
+                "result": result.value,
+                "bag": str(found.bag),
+            }
+        )
+
+    def _reject(self, rollout: int, bag: Path, reason: str) -> None:
+        self.rejected.append({"id": rollout, "reason": reason, "bag": str(bag)})
+
+    def _is_new(self, mark: Path | bytes) -> bool:
+        new = mark not in self._seen
+        self._seen.add(mark)
+        return new
+
+
+def earlier_rollouts(paths: Sequence[Path], limit: int) -> list[Rollout]:
+    """The rollouts of other runs and bags, each once, as they were recorded."""
+    replay, rollouts = Replay(), []
+    for path in paths:
+        for found in replay.find(path):
+            rollouts.append(found.rollout(found.take.trajectory()))
+            if len(rollouts) > limit:
+                raise RefusedError(f"the earlier recordings hold over {limit} rollouts, the limit")
+        if not rollouts:
+            raise RecordError(f"{path} holds no whole rollout")
+    return rollouts
+
+
+def _outcomes(scan: Scan) -> dict[int, Outcome]:
+    said = Take(0, {topics.OUTCOME: [(m.time, m.data) for t, m in scan if t is topics.OUTCOME]})
+    return {message.rollout: read_outcome(message) for message in said.decoded(topics.OUTCOME)}
+
+
+def _protocol(run: Run, config: Config) -> Protocol:
+    earlier = map(run.earlier, range(run.earlier_rollouts))
+    return Protocol(config.problem(), config.learning, config.limits, run.policy(), earlier)
+
+
+_parsed = functools.lru_cache(4)(Config.from_yaml)
+
+
+@functools.lru_cache(4)
+def _cost(config: Config) -> Cost:
+    return config.problem().cost

@@ -1,0 +1,1 @@
+"""The topics, and the conversion between ROS messages and plain values."""

@@ -1,0 +1,70 @@
+"""Every topic: its relative name, its type and its quality of service."""
+
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float64MultiArray
+from visualization_msgs.msg import MarkerArray
+
+from ballbot_learning import msg
+
+GET_ROLLOUT = "recorder/get_rollout"
+LOCK_STEP_DEPTH = 400
+
+
+class Topic(NamedTuple):
+    """A `lossy` topic never holds up its publisher; a `latched` one reaches a late subscriber."""
+
+    name: str
+    type: Any
+    lossy: bool = False
+    latched: bool = False
+
+    @property
+    def type_name(self) -> str:
+        """The type as ROS spells it."""
+        return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"
+
+    def qos(self, depth: int = 1, *, lock_step: bool = False) -> QoSProfile:
+        """In lock-step one lost message would stop the run, so every topic is latched."""
+        reliable, latched = lock_step or not self.lossy, lock_step or self.latched
+        return QoSProfile(
+            depth=max(depth, LOCK_STEP_DEPTH) if lock_step and not self.latched else depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+
+    def for_viewer(self) -> QoSProfile:
+        """A viewer acknowledges only what it cannot do without."""
+        return self._replace(lossy=not self.latched).qos(1 if self.latched else 100)
+
+
+IMU = Topic("imu/data", Imu, lossy=True)
+JOINTS = Topic("joint_states", JointState, lossy=True)
+TORQUE = Topic("wheel_torque/commands", Float64MultiArray)
+
+STATE = Topic("state", msg.State, lossy=True)
+CONTROL = Topic("control", msg.Control, lossy=True)
+COMMAND = Topic("command", msg.Command)
+POLICY = Topic("policy", msg.Trial, latched=True)
+OUTCOME = Topic("outcome", msg.Outcome, latched=True)
+LEDGER = Topic("ledger", msg.Ledger, latched=True)
+PROPOSAL = Topic("proposal", msg.Proposal, latched=True)
+EXPERIMENT = Topic("experiment", msg.Experiment, latched=True)
+
+STATUS = Topic("status", msg.Status, latched=True)
+PROGRESS = Topic("progress", msg.Progress, latched=True)
+TELEMETRY = Topic("telemetry", msg.Telemetry)
+MARKERS = Topic("markers", MarkerArray)
+ODOMETRY = Topic("odom", Odometry)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
+
+CLOCK = Topic("clock", Clock, lossy=True)
+TRUTH = Topic("truth", msg.Truth, lossy=True)
+
+RECORDED = (IMU, JOINTS, STATE, CONTROL, TORQUE, TRUTH, POLICY, OUTCOME, EXPERIMENT)
+"""What a rollout's bag holds."""

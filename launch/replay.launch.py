@@ -1,0 +1,31 @@
+"""A recording's sensors, played through the live estimator in the namespace /replay."""
+
+import atexit
+import shutil
+import tempfile
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+
+from ballbot_learning.nodes import graph, launching
+from launch import Action, LaunchContext, LaunchDescription
+
+
+def _start(context: LaunchContext) -> list[Action]:
+    options, given = launching.options_from(context), context.launch_configurations
+    scratch = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, scratch)
+    nodes = graph.replay(Path(given["bag"]).expanduser(), float(given["rate"]), options, scratch)
+    return launching.actions(nodes, options.rqt)
+
+
+def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start the nodes once they are known."""
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", default_value="runs/latest", description="a run or a bag"),
+            DeclareLaunchArgument("rate", default_value="1", description="a multiple of real time"),
+            *launching.declare("config", "namespace", "log_level", "rqt"),
+            OpaqueFunction(function=_start),
+        ]
+    )

@@ -1,0 +1,9 @@
+# The supervisor's state.
+string phase                # disarmed, balancing, homing, ready, rollout or catching
+string waiting_for          # what holds up the run, or why arming is refused
+string fault                # latched until reset
+bool standby                # the supervisor itself is balancing the robot
+uint32 falls
+float64[3] home             # phi_x, phi_y and yaw of the start, in the odometry frame
+float64 sensor_age          # s since the last IMU sample
+float64 loop_delay          # s; the longest latency of a control step since the last status
