@@ -32,7 +32,7 @@ from ballbot_learning.simulation.simulator import Simulator
 
 
 def drive(rig):
-    """One rollout of the paper's task, with its tilt error (degrees RMS) and final odometry error."""
+    """The paper's task: the rollout, its tilt error (degrees RMS) and its odometry error."""
     rollout = rig.rollout(paper_policy())
     error = rollout.trajectory.states - rig.truth.states
     tilt_error = math.degrees(np.sqrt(np.mean(error[:, ROLL] ** 2 + error[:, PITCH] ** 2)))

@@ -45,7 +45,7 @@ def add_namespace(parser: argparse.ArgumentParser) -> None:
 def options_from(arguments: argparse.Namespace, **fixed: Any) -> Options:
     """The experiment's options among the parsed arguments."""
     names = {option.name for option in dataclasses.fields(Options)}
-    given = {
+    given: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in vars(arguments).items() if k in names
     }
     return Options(**given | fixed)

@@ -46,8 +46,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         text, code = options.subcommand.run(options, result), 0
     except (BallbotError, OSError) as error:
-        known = isinstance(error, OSError) and error.filename
-        result["error"] = f"{error.filename}: {error.strerror}" if known else str(error)
+        result["error"] = str(error)
         print(f"error: {result['error']}", file=sys.stderr)
         text, code = "", 1
     except KeyboardInterrupt:

@@ -60,7 +60,7 @@ def measure_imu(bench: Bench, imu: Imu, found: Callable[[str], None]) -> Imu:
     )
     units = ("rad/s" if gyro_scale == 1 else "deg/s"), ("m/s²" if accelerometer_scale == 1 else "g")
     found(
-        f"IMU: {measured.rate:g} Hz, in {units[0]} and {units[1]}, world frame {measured.world_frame}"
+        f"IMU: {measured.rate:g} Hz, in {' and '.join(units)}, world frame {measured.world_frame}"
     )
     found(
         "IMU: turned by roll {:.1f}°, pitch {:.1f}°, yaw {:.1f}°".format(

@@ -16,12 +16,16 @@ from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Supervisor
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PITCH, ROLL, Values, tilt
+from ballbot_learning.robot.state import PITCH, ROLL, tilt
 from ballbot_learning.robot.wheels import to_command
 
 ARMING_TIME = 20.0
 SETTLING_TIME = 5.0
 AVERAGING_TIME = 5.0
+_STAND = (
+    "Stand it on its ball, tethered. Once it is still it will balance for 10 s: keep your hands "
+    "around it, without touching"
+)
 
 
 def commission(
@@ -51,7 +55,7 @@ def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
     estimator, controller = Estimator(robot, config.estimator), Controller(robot)
     supervisor, last_joints = Supervisor(robot, config.limits, attended=True), None
 
-    def step(reading: Reading) -> Values:
+    def step(reading: Reading) -> list[float]:
         nonlocal last_joints
         if reading.joints is not last_joints:
             estimator.on_joints(last_joints := reading.joints, reading.time)
@@ -65,12 +69,7 @@ def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
             raise RefusedError(f"the torque is off, because {supervisor.fault}")
         return control.estimate.state
 
-    list(
-        bench.ask(
-            "hold",
-            "Stand it on its ball, tethered. It will balance for 10 s: keep your hands around it, without touching",
-        )
-    )
+    list(bench.ask("hold", _STAND))
     for reading in during(bench, ARMING_TIME):
         step(reading)
         if not supervisor.why_not_arm():

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ballbot_learning.control.lqr import lqr_gain
@@ -112,8 +113,8 @@ class Envelope:
         if reach > clearance:
             path = self._braking(np.array([state]))[0]
             if (outside := self._outside(path)).any():
-                point = path[outside][0]
-                return f"braking would reach ({point.real:.2f}, {point.imag:.2f}) m, outside limits.room"
+                x, y = path[outside][0].real, path[outside][0].imag
+                return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
         return ""
 
     def first_violation(self, states: Array) -> str:
@@ -133,7 +134,7 @@ class Envelope:
         lean = (states[:, :YAW] - self._rest) @ self._by_lean
         return place + velocity * self._by_velocity + np.exp(1j * columns[:, YAW]) * lean
 
-    def _outside(self, points: Array) -> Array:
+    def _outside(self, points: Array) -> NDArray[np.bool_]:
         (rear, front), (right, left) = self._limits.room.x, self._limits.room.y
         x, y = points.real, points.imag
         return (x < rear) | (x > front) | (y < right) | (y > left)

@@ -15,7 +15,7 @@ from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
 
 TORQUE_SHARES = (0.9, 0.8, 0.7)
-"""A plan at the torque limit leaves none for feedback, so its fit may fall. These are tried next."""
+"""A plan at the torque limit leaves none for feedback, so its fit may fall. These come next."""
 
 
 @dataclass(frozen=True, eq=False)

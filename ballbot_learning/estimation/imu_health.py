@@ -91,4 +91,5 @@ class ImuHealth(Memory):
             if abs(self.force_norm - 1) < 0.3
             else "it must include gravity"
         )
-        return f"the IMU has no orientation, and its accelerometer reads {self.force_norm:.1f} m/s²; {cause}"
+        reading = f"its accelerometer reads {self.force_norm:.1f} m/s²"
+        return f"the IMU has no orientation, and {reading}; {cause}"

@@ -95,7 +95,7 @@ def load(
 
     On `hardware` the files must give every measured value of the robot.
     """
-    config, given = base, set()
+    config, given = base, set[str]()
     for file in map(Path, files):
         try:
             with file.expanduser().open("rb") as stream:

@@ -66,9 +66,10 @@ class MotorMonitor:
         self._mismatch_time = self._mismatch_time + elapsed if wrong else 0.0
         if self._mismatch_time > LASTING:
             wheel = int(np.abs(error).argmax())
+            name, told = self._wheels.joints[wheel], commanded[wheel]
             return (
-                f"the motor of {self._wheels.joints[wheel]} gives {commanded[wheel] + error[wheel]:.2f} "
-                f"N m when told {commanded[wheel]:.2f}: it is dead, reversed, swapped or blocked"
+                f"the motor of {name} gives {told + error[wheel]:.2f} N m when told {told:.2f}: "
+                "it is dead, reversed, swapped or blocked"
             )
         torques = np.abs(causes[2:])
         saturated = torques.max() > 0.98 * self._wheels.max_torque

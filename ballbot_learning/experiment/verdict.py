@@ -42,5 +42,6 @@ def judge(initial: list[float], final: list[float]) -> Verdict:
         interval = (gain - margin, gain + margin)
         finding = "A gain" if interval[0] > 1e-6 else "No gain shown"
         spread = f", {CONFIDENCE:.0%} interval {interval[0]:.1%} to {interval[1]:.1%}"
-    text = f"{finding}: the cost went from {before:.3f} to {after:.3f} (gain {gain:.1%}{spread}). {kept}"
+    change = f"the cost went from {before:.3f} to {after:.3f} (gain {gain:.1%}{spread})"
+    text = f"{finding}: {change}. {kept}"
     return Verdict(before, after, gain, interval, better, text)

@@ -32,7 +32,7 @@ class PathIntegral(Method):
         self._unfilled = settings.reused_rollouts
 
     def ask(self) -> list[Policy]:
-        """Draw the new rollouts' policies. At first there is nothing to reuse, so there are more."""
+        """Draw new policies; more at first, since there is nothing to reuse yet."""
         count = self.settings.new_rollouts + self._unfilled
         noise = self.random.standard_normal((count, *self.scale.shape))
         return [self.policy.moved(self.scale * (self._shift + each)) for each in noise]

@@ -126,8 +126,8 @@ class Panel(QtWidgets.QWidget):
         self._show_phase(status.phase.upper() + (", ON STANDBY" if status.standby else ""), colour)
         self.reason.setText(reason[:1].upper() + reason[1:])
         self.health.setText(
-            f"Sensor age {1e3 * status.sensor_age:.0f} ms   Loop delay {1e3 * status.loop_delay:.1f} ms"
-            f"   Falls {status.falls}"
+            f"Sensor age {1e3 * status.sensor_age:.0f} ms   "
+            f"Loop delay {1e3 * status.loop_delay:.1f} ms   Falls {status.falls}"
         )
 
     def _show_phase(self, text: str, colour: str) -> None:

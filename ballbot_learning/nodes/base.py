@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.publisher import Publisher
+from rclpy.subscription import Subscription
 
 from ballbot_learning.control.controller import Mode
 from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.nodes.loop import Loop, NotForTheExecutor
 from ballbot_learning.nodes.options import HARDWARE
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.topics import Topic
@@ -24,14 +25,14 @@ class BallbotNode(Node):
 
     default_plant = HARDWARE
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, loop: Loop) -> None:
         super().__init__(name)
         self.done = False
         self.plant = self.wiring("plant", self.default_plant, "hardware, or the simulated plant")
         self.lock_step = self.wiring("lock_step", False, "Time advances with the simulator")
         self.parent = self.wiring("parent", 0, "A process whose end counts as a signal, or 0")
         self.attended = self.plant == HARDWARE
-        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._loop, self.every = loop, loop.every
 
     def wiring(self, name: str, default: T, description: str) -> T:
         """Declare a parameter that is fixed at the start, and return its value."""
@@ -53,16 +54,18 @@ class BallbotNode(Node):
         qos = topic.qos(depth, lock_step=self.lock_step)
         return self.create_publisher(topic.type, topic.name, qos)
 
-    def subscribe(
-        self, topic: Topic, callback: Callable[..., None], depth: int = 1, raw: bool = False
-    ) -> None:
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None], depth: int = 1) -> None:
         """Subscribe to a topic. Beyond `depth` waiting messages, the oldest are dropped."""
-        qos = topic.qos(depth, lock_step=self.lock_step)
-        self.create_subscription(topic.type, topic.name, callback, qos, raw=raw)
+        subscription = self.inbox(topic, depth)
+        subscription.callback = callback
+        self._loop.serve(subscription, busy=not topic.latched)
 
-    def every(self, period: float, callback: Callable[[], None]) -> None:
-        """Call back on the steady clock."""
-        self.create_timer(period, callback, clock=self._steady)
+    def inbox(self, topic: Topic, depth: int, raw: bool = False) -> Subscription:
+        """Subscribe to a topic whose messages wake nobody: `loop.waiting` fetches them."""
+        qos, group = topic.qos(depth, lock_step=self.lock_step), NotForTheExecutor()
+        return self.create_subscription(
+            topic.type, topic.name, lambda _: None, qos, callback_group=group, raw=raw
+        )
 
     def leave(self) -> None:
         """Respond to a first signal: stop as soon as the robot does not need this node."""

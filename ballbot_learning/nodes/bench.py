@@ -17,9 +17,9 @@ from ballbot_learning.commissioning.bench import SILENT, Reading
 from ballbot_learning.control.controller import LONGEST_HELD_TORQUE, NO_TORQUE
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.nodes import network
-from ballbot_learning.nodes.estimator import BACKLOG
 from ballbot_learning.nodes.options import SIGNALS
 from ballbot_learning.nodes.publishers import foreign_publishers
+from ballbot_learning.nodes.sensors import BACKLOG
 from ballbot_learning.nodes.visitor import visitor
 from ballbot_learning.robot.samples import JointSample
 from ballbot_learning.robot.state import Values

@@ -11,6 +11,7 @@ from rclpy.serialization import serialize_message
 from ballbot_learning import msg
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import waiting
 from ballbot_learning.recording.take import Take, Tape, decode
 from ballbot_learning.simulation.simulator import EPOCH
 from ballbot_learning.wire import topics
@@ -41,16 +42,16 @@ class Capture:
         self.tape[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))
         self.outcomes = collections.deque[tuple[float, msg.Outcome]]()
         self._began = 0.0
-        for topic in topics.RECORDED:
-            if not topic.latched:
-                node.subscribe(
-                    topic, self._keeper(topic, 1 / config.robot.imu.rate), _BACKLOG, raw=True
-                )
+        samples = [topic for topic in topics.RECORDED if not topic.latched]
+        self._inboxes = {topic: node.inbox(topic, _BACKLOG, raw=True) for topic in samples}
+        self._steps = {topic: itertools.count() for topic in samples}
+        self._period = 1 / config.robot.imu.rate
         node.subscribe(topics.POLICY, self._take_policy)
         node.subscribe(topics.OUTCOME, self._take_outcome, 10)
 
     def due(self, hurry: bool = False) -> Iterator[tuple[Take, msg.Outcome]]:
         """Each outcome whose messages are in. It is forgotten once the next is asked for."""
+        self._fetch()
         tape = self.tape
         while self.outcomes:
             end, outcome = self.outcomes[0]
@@ -73,11 +74,15 @@ class Capture:
         """The last message of a topic, or None."""
         return decode(topic, self.tape[topic][-1][1]) if self.tape[topic] else None
 
-    def _keeper(self, topic: Topic, period: float) -> Callable[..., None]:
-        keep, clock = self.tape[topic].append, (EPOCH + step * period for step in itertools.count())
-        if self._lock_step:  # Each topic then has one message a step.
-            return lambda data: keep((next(clock), data))
-        return lambda data, info: keep((info["received_timestamp"] * 1e-9, data))
+    def _fetch(self) -> None:
+        for topic, inbox in self._inboxes.items():
+            if self._lock_step:  # Each topic then has one message a step.
+                steps = zip(waiting(inbox), self._steps[topic], strict=False)
+                self.tape[topic].extend((EPOCH + n * self._period, data) for (data, _), n in steps)
+            else:
+                self.tape[topic].extend(
+                    (info["received_timestamp"] * 1e-9, data) for data, info in waiting(inbox)
+                )
 
     def _take_policy(self, message: msg.Trial) -> None:
         self._began = self._time_of(message)

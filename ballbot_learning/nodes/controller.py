@@ -16,6 +16,7 @@ from ballbot_learning.control.controller import (
 )
 from ballbot_learning.experiment.standby import TAKEOVER_TIME
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.robot.state import Values
 from ballbot_learning.robot.wheels import to_command
@@ -31,8 +32,8 @@ _ZEROS = 5
 class ControllerNode(BallbotNode):
     """While off it publishes no torque, so a restarted controller fights nobody."""
 
-    def __init__(self) -> None:
-        super().__init__("controller")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("controller", loop)
         robot = self.load_config().robot
         self._controller, self._wheels = Controller(robot), robot.wheels
         self._message, self._torque_message = (

@@ -84,7 +84,7 @@ class Display:
             verdict=verdict["text"] if verdict else "",
         )
         self._progress.publish(progress)
-        if verdict:
+        if verdict and self._attended:
             self._log.info(progress.verdict)
 
     def show_motion(self) -> None:

@@ -6,7 +6,6 @@ import importlib.util
 import math
 import secrets
 import sys
-import time
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from sensor_msgs.msg import Imu, JointState
@@ -14,21 +13,20 @@ from sensor_msgs.msg import Imu, JointState
 from ballbot_learning import msg
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
+from ballbot_learning.nodes.sensors import subscribe_to_sensors
 from ballbot_learning.robot.samples import Estimate, ImuSample, JointSample
 from ballbot_learning.wire import topics, views
 from ballbot_learning.wire.drivers import read_imu, read_joints
 from ballbot_learning.wire.messages import write_estimate
 
-BACKLOG = 8
-"""Enough for a driver that sends in bursts, and too little to replay a stall."""
-
 
 class EstimatorNode(BallbotNode):
     """Publishes a state for each IMU sample."""
 
-    def __init__(self) -> None:
-        super().__init__("estimator")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("estimator", loop)
         config = self.load_config()
         self._estimator = Estimator(config.robot, config.estimator)
         self._radius, self._message = (
@@ -48,27 +46,24 @@ class EstimatorNode(BallbotNode):
             self._tf = self.publisher(
                 topics.Topic("/tf", importlib.import_module("tf2_msgs.msg").TFMessage)
             )
-        self.subscribe(topics.JOINTS, self._on_joints, BACKLOG)
-        self.subscribe(topics.IMU, self._on_imu, BACKLOG)
+        if self.lock_step:
+            self.subscribe(topics.JOINTS, self._on_paced_joints)
+            self.subscribe(topics.IMU, self._on_paced_imu)
+        else:
+            subscribe_to_sensors(self, self._take_joints, self._take_imu)
         self.every(1.0, self._report_health)
 
     def leave(self) -> None:
         """Stay while the controller needs states."""
         self.leave_when_torque_is_off()
 
-    def _on_joints(self, message: JointState) -> None:
-        if self.lock_step:
-            self._joints.append(read_joints(message))
-            self._take_pairs()
-        else:
-            self._take_joints(read_joints(message), time.monotonic())
+    def _on_paced_joints(self, message: JointState) -> None:
+        self._joints.append(read_joints(message))
+        self._take_pairs()
 
-    def _on_imu(self, message: Imu) -> None:
-        if self.lock_step:
-            self._imus.append(read_imu(message))
-            self._take_pairs()
-        else:
-            self._take_imu(read_imu(message), time.monotonic())
+    def _on_paced_imu(self, message: Imu) -> None:
+        self._imus.append(read_imu(message))
+        self._take_pairs()
 
     def _take_pairs(self) -> None:
         """In lock-step, the order of arrival must not matter."""

@@ -34,7 +34,7 @@ def declare(*names: str) -> list[DeclareLaunchArgument]:
 
 def options_from(context: LaunchContext) -> Options:
     """The options among the launch arguments."""
-    given = {}
+    given: dict[str, Any] = {}
     for option in dataclasses.fields(Options):
         if text := context.launch_configurations.get(option.name, "").strip():
             parts = text.split(",") if option.default == () else [text]

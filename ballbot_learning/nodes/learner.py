@@ -12,6 +12,7 @@ from ballbot_learning.experiment.config import Config, dump_yaml
 from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.wire import messages, topics
 
@@ -22,8 +23,8 @@ PATIENCE = 3.0
 class LearnerNode(BallbotNode):
     """Fetches the rollouts that it has not seen. After a discard or a restart, that is all."""
 
-    def __init__(self) -> None:
-        super().__init__("learner")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("learner", loop)
         self._experiment, self._ledger = msg.Experiment(), Ledger()
         self._protocol: Protocol | None = None
         self._earlier: list[Rollout] = []

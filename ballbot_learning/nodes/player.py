@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 from ballbot_learning import msg
-from ballbot_learning.control.controller import Control
+from ballbot_learning.control.controller import NO_ROLLOUT, Control
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.network import CONFINED, REPLAY, is_under
 from ballbot_learning.nodes.process import run
 from ballbot_learning.recording import playback
@@ -27,8 +28,8 @@ class PlayerNode(BallbotNode):
 
     default_plant = "recording"
 
-    def __init__(self) -> None:
-        super().__init__("player")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("player", loop)
         if not is_under(REPLAY, self.get_namespace()):
             raise ConfigError(f"the player runs only under {REPLAY}, where no robot listens")
         self._config = self.load_config()
@@ -36,9 +37,9 @@ class PlayerNode(BallbotNode):
             Path(self.wiring("bag", "runs/latest", "A run or a bag"))
         )
         self._rate = self.wiring("rate", 1.0, "Speed, as a multiple of real time")
-        self._next, self._due = next(self._messages, None), None
-        self._experiment, self._control = msg.Experiment(), None
-        self._home, self._rollout, self._states = Pose(), None, 0
+        self._next, self._due = next(self._messages, None), 0.0
+        self._experiment, self._control = msg.Experiment(), b""
+        self._home, self._rollout, self._states = Pose(), NO_ROLLOUT, 0
         self._publishers_by_topic = {
             t: self.publisher(t) for t in (*playback.SENSORS, topics.EXPERIMENT)
         }
@@ -51,7 +52,7 @@ class PlayerNode(BallbotNode):
 
     def _play(self) -> None:
         now = time.monotonic()
-        if self._due is None:
+        if not self._due:
             if self.count_publishers(topics.STATE.name):
                 self._due = now + 1.0  # The estimator is up; let it find this node too.
             return

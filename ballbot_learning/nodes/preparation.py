@@ -39,7 +39,8 @@ def _create(options: Options) -> Run:
     config = load(options.config, _overrides(options), base=base, hardware=plant == HARDWARE)
     if start and start.duration != config.task.duration:
         raise ConfigError(
-            f"{options.start} lasts {start.duration:g} s, but task.duration is {config.task.duration:g} s"
+            f"{options.start} lasts {start.duration:g} s, "
+            f"but task.duration is {config.task.duration:g} s"
         )
     earlier = []
     if options.bags:

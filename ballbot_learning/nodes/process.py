@@ -1,4 +1,4 @@
-"""The life of a node's process: signals, the executor and the exit code."""
+"""The life of a node's process: signals, the loop and the exit code."""
 
 import contextlib
 import ctypes
@@ -10,13 +10,11 @@ import time
 from collections.abc import Callable
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.experimental import EventsExecutor
 from rclpy.signals import SignalHandlerOptions
-from rclpy.task import Future
 
 from ballbot_learning.errors import BallbotError
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.options import SIGNALS
 
 SECOND_SIGNAL = 1.0
@@ -24,7 +22,7 @@ SECOND_SIGNAL = 1.0
 _PR_SET_PDEATHSIG = 1
 
 
-def run(*kinds: Callable[[], BallbotNode], niceness: int = 0) -> int:
+def run(*kinds: Callable[[Loop], BallbotNode], niceness: int = 0) -> int:
     """Spin the nodes until one is done, and return the exit code."""
     signals: list[tuple[int, float]] = []
     for number in SIGNALS:
@@ -33,12 +31,12 @@ def run(*kinds: Callable[[], BallbotNode], niceness: int = 0) -> int:
         os.nice(niceness)
     # rclpy's own handler would close the context, and with it the way to the motors.
     rclpy.init(args=sys.argv, signal_handler_options=SignalHandlerOptions.NO)
-    nodes: list[BallbotNode] = []
+    loop, nodes = Loop(), list[BallbotNode]()
     try:
         try:
-            nodes.extend(kind() for kind in kinds)
+            nodes.extend(kind(loop) for kind in kinds)
             _follow_parent(nodes[0])
-            _spin(nodes, signals)
+            _spin(loop, nodes, signals)
         finally:
             for node in nodes:
                 node.close()
@@ -61,15 +59,11 @@ def _follow_parent(node: BallbotNode) -> None:
             signal.raise_signal(number)
 
 
-def _spin(nodes: list[BallbotNode], signals: list[tuple[int, float]]) -> None:
-    # The events executor is far quicker but experimental, so it never drives a real robot.
-    executor = EventsExecutor() if nodes[0].lock_step else SingleThreadedExecutor()
-    for node in nodes:
-        executor.add_node(node)
-    finished, first = Future(), None
-
-    def look_up() -> None:
-        nonlocal first
+def _spin(loop: Loop, nodes: list[BallbotNode], signals: list[tuple[int, float]]) -> None:
+    gc.collect()
+    gc.freeze()  # Later collections look only at the few objects made since.
+    first = None
+    for _ in loop.turns(nodes):
         while signals:
             number, moment = signals.pop(0)
             for node in nodes:
@@ -81,10 +75,4 @@ def _spin(nodes: list[BallbotNode], signals: list[tuple[int, float]]) -> None:
                     node.leave_now()
             first = first or moment
         if any(node.done for node in nodes):
-            finished.set_result(None)
-
-    nodes[0].every(0.05, look_up)
-    gc.collect()
-    gc.freeze()  # Later collections look only at the few objects made since.
-    while not finished.done():
-        executor.spin_until_future_complete(finished, timeout_sec=1.0)
+            return

@@ -1,4 +1,4 @@
-"""The recorder node. It alone writes the run, so no node that keeps the robot up waits for a disk."""
+"""The recorder node. It alone writes the run, so that control never waits for a disk."""
 
 import sys
 from pathlib import Path
@@ -11,6 +11,7 @@ from ballbot_learning.experiment.config import parse_yaml
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.capture import Capture
 from ballbot_learning.nodes.display import Display, experiment_message
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.recording.archive import Archive
 from ballbot_learning.recording.run import Run, lock
@@ -21,8 +22,8 @@ from ballbot_learning.wire import messages, topics
 class RecorderNode(BallbotNode):
     """A write that fails is tried again while the robot waits. A simulation ends instead."""
 
-    def __init__(self) -> None:
-        super().__init__("recorder")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("recorder", loop)
         path = Path(self.wiring("run", "runs/latest", "The run's folder"))
         lock(Run(path).path / "rollouts")
         self._run, self._model = Run(path), ""

@@ -14,6 +14,7 @@ from ballbot_learning import msg, settings
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.experiment.config import parse_yaml
 from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.network import CONFINED
 from ballbot_learning.nodes.process import run
 from ballbot_learning.simulation.hands import GESTURES
@@ -31,8 +32,8 @@ class SimulatorNode(BallbotNode):
 
     default_plant = "rough"
 
-    def __init__(self) -> None:
-        super().__init__("simulator")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("simulator", loop)
         config = self.load_config()
         driven = self.wiring("driven", 0, "Rollouts so far, so that a resumed run gets new noise")
         seed = config.learning.seed + _SEEDS_PER_START * driven

@@ -10,7 +10,6 @@ import threading
 import time
 from typing import Any
 
-from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
@@ -22,20 +21,22 @@ from ballbot_learning.experiment.requests import HOLD_THE_ROBOT, REQUESTS
 from ballbot_learning.experiment.standby import TICK, Standby
 from ballbot_learning.experiment.supervisor import Phase, Supervisor
 from ballbot_learning.nodes.base import BallbotNode
-from ballbot_learning.nodes.estimator import BACKLOG
+from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.nodes.publishers import foreign_publishers
+from ballbot_learning.nodes.sensors import BACKLOG, subscribe_to_sensors
+from ballbot_learning.robot.samples import ImuSample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.wire import messages, topics, views
-from ballbot_learning.wire.drivers import read_imu, read_joints, set_stamp
+from ballbot_learning.wire.drivers import set_stamp
 
 
 class SupervisorNode(BallbotNode):
     """In lock-step nothing stalls or dies, so there is no standby."""
 
-    def __init__(self) -> None:
-        super().__init__("supervisor")
+    def __init__(self, loop: Loop) -> None:
+        super().__init__("supervisor", loop)
         config = self.load_config()
         self._supervisor = supervisor = Supervisor(config.robot, config.limits, self.attended)
         self._wheels, self._offered = config.robot.wheels, msg.Trial()
@@ -60,10 +61,8 @@ class SupervisorNode(BallbotNode):
         self._standby = None if self.lock_step else Standby(config, supervisor)
         if self._standby:
             self._torque = self.publisher(topics.TORQUE)
-            self.subscribe(
-                topics.JOINTS, functools.partial(self._on_joints, self._standby), BACKLOG
-            )
-            self.subscribe(topics.IMU, functools.partial(self._on_imu, self._standby), BACKLOG)
+            on_imu = functools.partial(self._on_imu, self._standby)
+            subscribe_to_sensors(self, self._standby.estimator.on_joints, on_imu)
             self.every(TICK, functools.partial(self._tick, self._standby))
 
     def leave(self) -> None:
@@ -122,11 +121,8 @@ class SupervisorNode(BallbotNode):
             agenda.proposal, self._offered = messages.read_proposal(message), message.trial
         self._go_on()
 
-    def _on_joints(self, standby: Standby, message: JointState) -> None:
-        standby.estimator.on_joints(read_joints(message), time.monotonic())
-
-    def _on_imu(self, standby: Standby, message: Imu) -> None:
-        self._send(standby.on_imu(read_imu(message), time.monotonic()))
+    def _on_imu(self, standby: Standby, sample: ImuSample, arrival: float) -> None:
+        self._send(standby.on_imu(sample, arrival))
         self._announce(repeat=False)
 
     def _tick(self, standby: Standby) -> None:

@@ -11,5 +11,5 @@ from ballbot_learning.nodes.simulator import SimulatorNode
 from ballbot_learning.nodes.supervisor import SupervisorNode
 
 if __name__ == "__main__":
-    nodes = RecorderNode, LearnerNode, SupervisorNode, ControllerNode, EstimatorNode, SimulatorNode
+    nodes = RecorderNode, LearnerNode, EstimatorNode, ControllerNode, SupervisorNode, SimulatorNode
     sys.exit(run(*nodes))

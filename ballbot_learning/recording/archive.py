@@ -40,7 +40,7 @@ class Archive:
             self._latest = {take.rollout: (along := take.trajectory())}
             terms = scored(self._cost, along, result)
             cost, truth = sum(terms.values()), take.true_trajectory()
-            true_cost = truth and sum(scored(self._cost, truth, result).values())
+            true_cost = sum(scored(self._cost, truth, result).values()) if truth else None
         purpose, iteration = (trials[0].purpose, trials[0].iteration) if trials else ("", 0)
         record = Record(take.rollout, result, reason, purpose, iteration, cost, true_cost, terms)
         if trials and (policy := read_policy(trials[0].policy)):

@@ -116,7 +116,7 @@ def _read(file: Path) -> Iterator[Message]:
 
 
 def _read_mcap(file: Path) -> Iterator[tuple[str, str, int, bytes]]:
-    kinds, channels = {0: ""}, {}
+    kinds, channels = {0: ""}, dict[int, tuple[str, str]]()
     with file.open("rb") as stream:
         # Only the record after it shows that a message was not cut short.
         for record, _ in itertools.pairwise(StreamReader(stream, validate_crcs=True).records):

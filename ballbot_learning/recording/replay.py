@@ -60,7 +60,7 @@ class Replay:
     def read(self, path: Path) -> None:
         """Recompute the costs in a run or a bag and, for a run, the policies that follow."""
         run = Run(path) if is_run(path) else None
-        protocol, deviations = None, []
+        protocol, deviations = None, list[float]()
         for found in self.find(path):
             config, take = self._changed(found.config), found.take
             try:

@@ -57,7 +57,8 @@ class Run:
         count = len(list(self.path.glob("rollouts/[0-9]*[0-9]")))
         for rollout in range(count):
             values = read_json(self.bag(rollout) / "record.json")
-            self.records.append(Record(**values | {"result": Result(values["result"])}))
+            values["result"] = Result(values["result"])
+            self.records.append(Record(**values))
 
     @classmethod
     def create(

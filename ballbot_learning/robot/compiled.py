@@ -32,9 +32,9 @@ class Compiled:
         self._outputs = [np.zeros(source.size_out(i)[::-1]) for i in range(source.n_out())]
         self._buffer, self._evaluate = source.buffer()
         for index, array in enumerate(self._inputs):
-            self._buffer.set_arg(index, memoryview(array.reshape(-1)))
+            self._buffer.set_arg(index, array.reshape(-1).data)
         for index, array in enumerate(self._outputs):
-            self._buffer.set_res(index, memoryview(array.reshape(-1)))
+            self._buffer.set_res(index, array.reshape(-1).data)
 
     def __call__(self, *arguments: ArrayLike) -> list[Array]:
         """Evaluate, and return a copy of each output."""

@@ -1,4 +1,4 @@
-"""Every method on a family of MuJoCo robots, through the real estimator, controller and supervisor."""
+"""Every method on a family of MuJoCo robots, through the real estimator and controller."""
 
 import itertools
 from dataclasses import replace

@@ -1,0 +1,219 @@
+"""Real processes, and a node with which a test watches and operates them."""
+
+import collections
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import rclpy
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from ballbot_learning.wire import topics
+
+ROOT = Path(__file__).resolve().parents[1]
+PYTHON = [sys.executable, "-P", "-m"]
+BALLBOT = [*PYTHON, "ballbot_learning.cli.main"]
+
+
+def ballbot(*arguments, fails=False, timeout=300):
+    """Run the command to its end, and return its JSON."""
+    command = [*BALLBOT, *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert bool(done.returncode) == fails, done.stderr
+    return json.loads(done.stdout)
+
+
+def wait_for(condition, timeout=60, why=lambda: ""):
+    end = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < end, f"timed out. {why()}"
+        time.sleep(0.005)
+    return value
+
+
+def children(process):
+    """The process id of each node that a launcher has started, by name."""
+    found = {}
+    for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split():
+        with contextlib.suppress(OSError):
+            for word in Path(f"/proc/{pid}/cmdline").read_text().split("\0"):
+                for prefix in ("ballbot_learning.nodes.", "lib/ballbot_learning/"):
+                    if prefix in word and ":=" not in word:
+                        found[word.rpartition(prefix)[2]] = int(pid)
+    return found
+
+
+def alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
+@contextlib.contextmanager
+def started(*command, log="output.log", **options):
+    """A process in a group of its own, which does not outlive the block."""
+    with open(log, "a") as output:
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=output, stderr=output, start_new_session=True, **options
+        )
+    try:
+        yield process
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def node_command(name, namespace="/", **parameters):
+    words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+    return [
+        *PYTHON,
+        f"ballbot_learning.nodes.{name}",
+        "--ros-args",
+        "-r",
+        f"__ns:={namespace}",
+        *words,
+    ]
+
+
+class Observer:
+    """A node that spins in a thread, and keeps the messages of the topics it watches."""
+
+    def __init__(self, namespace="/"):
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = rclpy.create_node("observer", namespace=namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._clients, self._open = {}, True
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._open = False
+        self._thread.join()
+        self.node.destroy_node()
+        self._context.shutdown()
+
+    def _spin(self):
+        while self._open:
+            self._executor.spin_once(timeout_sec=0.05)
+
+    def watch(self, topic, length=20_000):
+        """A growing record of (arrival, message)."""
+        kept = collections.deque(maxlen=length)
+
+        def keep(message, info):
+            kept.append((info["received_timestamp"] * 1e-9, message))
+
+        self.node.create_subscription(topic.type, topic.name, keep, topic.for_viewer())
+        return kept
+
+    def call(self, kind, name, request):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(kind, name)
+        assert self._clients[name].wait_for_service(30)
+        answer = self._clients[name].call_async(request)
+        wait_for(answer.done, 10)
+        return answer.result()
+
+    def send(self, name):
+        return self.call(Trigger, f"supervisor/{name}", Trigger.Request())
+
+    def set(self, node, name, value):
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        assert self.call(SetParameters, f"{node}/set_parameters", request).results[0].successful
+
+
+class Rehearsal(contextlib.ExitStack):
+    """`plant hardware`, against a wall-clock simulator that stands in for the drivers."""
+
+    # Test machines are noisy, and the stalls that tests cause are longer than this.
+    TOLERANT = "limits: {gap: 0.1}\n"
+
+    def __init__(self, *arguments, config=TOLERANT, robot="rezero", plant="rough", launcher=None):
+        super().__init__()
+        self.namespace, self.run = f"/robot_{time.time_ns()}", Path("run").resolve()
+        Path("rehearsal.yaml").write_text(config)
+        files = [ROOT / f"config/{robot}.yaml", Path("rehearsal.yaml").resolve()]
+        self.observer = self.enter_context(Observer(self.namespace))
+        self._status, self.truth = (
+            self.observer.watch(topics.STATUS),
+            self.observer.watch(topics.TRUTH),
+        )
+        self.torques = self.observer.watch(topics.TORQUE)
+        self.simulator = self.start("simulator", plant=plant, config=[str(file) for file in files])
+        options = ["--plant", "hardware", "--namespace", self.namespace, "--run", self.run]
+        command = [
+            *BALLBOT,
+            "learn",
+            *options,
+            *(word for file in files for word in ("--config", file)),
+        ]
+        self.launcher = self.enter_context(
+            started(*(launcher(self, files) if launcher else command), *arguments)
+        )
+
+    def start(self, name, **parameters):
+        parameters.setdefault("config", self.run / "config.yaml")
+        return self.enter_context(started(*node_command(name, self.namespace, **parameters)))
+
+    @property
+    def status(self):
+        return wait_for(lambda: self._status and self._status[-1][1], why=self.log)
+
+    @property
+    def upright(self):
+        truth = self.truth[-1][1]
+        return truth.falls == 0 and abs(truth.state[[0, 2]]).max() < 0.15
+
+    @property
+    def summary(self):
+        return json.loads((self.run / "summary.json").read_text())
+
+    def log(self):
+        return Path("output.log").read_text()
+
+    def until(self, condition, timeout=60):
+        return wait_for(condition, timeout, lambda: f"{self.status}\n{self.log()}")
+
+    def insist(self, name):
+        """Repeat a request until it is granted."""
+        self.until(lambda: self.observer.send(name).success or time.sleep(0.1))
+
+    def in_rollout(self, seconds=0.8):
+        """Arm if need be, start, and return this long into the next rollout."""
+        if self.status.phase == "disarmed":
+            self.insist("arm")
+        policies = self.observer.watch(topics.POLICY._replace(latched=False))
+        self.insist("start")
+        arrival, trial = self.until(lambda: policies and policies[0])
+        time.sleep(max(0, arrival + seconds - time.time()))
+        return trial.rollout
+
+    def record(self, rollout):
+        path = self.run / f"rollouts/{rollout:04}/record.json"
+        self.until(path.exists)
+        return json.loads(path.read_text())
+
+    def signal(self, name, number):
+        os.kill(children(self.launcher)[name], number)
+
+    def torques_since(self, moment):
+        return [list(message.data) for arrival, message in list(self.torques) if arrival > moment]

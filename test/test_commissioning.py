@@ -1,0 +1,111 @@
+"""`ballbot commission`, on simulated robots that are wired and mounted wrongly."""
+
+import math
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from helpers import armed, run_for
+from live import BALLBOT, ROOT, Observer, ballbot, node_command, started, wait_for
+
+from ballbot_learning.experiment.config import dump_yaml, load
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.wire import topics
+
+MISWIRED = {
+    "wheels": {"channels": [1, 0, 2], "encoder_scale": [1, 1, -1]},
+    "imu": {"rotation": [0, 0, math.pi / 2]},
+}
+FOREIGN = {
+    "wheels": {
+        "joints": ["c", "a", "b"],
+        "encoder_scale": [-26, 26, 26],
+        "torque_scale": [1, -1, 0.25],
+    },
+    "imu": {
+        "rotation": [3.1, 0.05, -math.pi / 2],
+        "world_frame": "ned",
+        "gyro_scale": math.radians(1),
+        "accelerometer_scale": 9.81,
+        "gyro_bias": [0.02, 0, -0.01],
+        "accelerometer_bias": [0.1, -0.2, 0.15],
+    },
+}
+
+
+def commissioned(robot, plant="rough", fails=False, **simulator):
+    Path("truth.yaml").write_text(dump_yaml({"simulator": {"robot": robot, **simulator}}))
+    return ballbot("commission", "--plant", plant, "--config", "truth.yaml", fails=fails)
+
+
+@pytest.mark.parametrize(
+    ("robot", "plant"), [(MISWIRED, "contact"), (FOREIGN, "rough")], ids=["miswired", "foreign"]
+)
+def test_it_finds_the_wiring_and_the_robot_then_balances(robot, plant):
+    commissioned(robot, plant)
+    config = load(["robot.yaml"], hardware=True)
+    found, true = config.robot, config.simulator.robot
+    for name in ("joints", "channels", "encoder_scale"):
+        assert getattr(found.wheels, name) == getattr(true.wheels, name)
+    assert found.wheels.torque_scale == pytest.approx(true.wheels.torque_scale, rel=0.25)
+    assert found.imu.world_frame == true.imu.world_frame
+    for name in (
+        "rotation",
+        "gyro_scale",
+        "accelerometer_scale",
+        "gyro_bias",
+        "accelerometer_bias",
+    ):
+        assert getattr(found.imu, name) == pytest.approx(getattr(true.imu, name), abs=0.01)
+    assert found.body.center_of_mass[:2] == pytest.approx([0.003, 0.0033], abs=0.0006)
+    assert found.drive.delay == pytest.approx(0.025, abs=0.012)
+
+    rig = armed(Rig(config, plant, attended=True))
+    run_for(rig, 10)
+    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ({"kind": "motor_dead", "wheel": 2}, "channel 1"),
+        ({"kind": "wheel_frozen", "wheel": 3}, "wheel 3"),
+        ({"kind": "no_gravity"}, "include gravity"),
+        ({"kind": "imu_slow", "value": 1}, "faster than"),
+    ],
+    ids=lambda value: value["kind"] if isinstance(value, dict) else "",
+)
+def test_a_broken_part_is_named_and_no_file_is_written(fault, named):
+    assert named in commissioned({}, fails=True, faults=[fault])["error"]
+    assert not Path("robot.yaml").exists()
+
+
+def test_an_existing_file_is_not_overwritten():
+    Path("robot.yaml").write_text("mine")
+    assert "never overwritten" in commissioned({}, fails=True)["error"]
+    assert Path("robot.yaml").read_text() == "mine"
+
+
+@pytest.mark.wall_clock
+def test_an_operator_is_guided_through_it_over_the_drivers_topics():
+    Path("truth.yaml").write_text(dump_yaml({"simulator": {"robot": MISWIRED}}))
+    tilts = [f"tilt_{side}" for side in ("forward", "backward", "left", "right")]
+    gestures = ["lift", *tilts, "lift", *(f"turn_wheel_{n}" for n in "123"), None, "hold", "hold"]
+    command = [*BALLBOT, "commission", "--config", ROOT / "config/rezero.yaml"]
+    with (
+        Observer() as observer,
+        started(*node_command("simulator", config="truth.yaml")),
+        started(*command, log="guide.log", stdin=subprocess.PIPE, bufsize=0) as guide,
+    ):
+        torques, said = observer.watch(topics.TORQUE), Path("guide.log").read_text
+        for count, gesture in enumerate(gestures, 1):
+            wait_for(lambda count=count: said().count("press Enter") == count, why=said)
+            if gesture and count > 1 and count < len(gestures):
+                observer.set("simulator", "hands", gesture)
+                time.sleep(1.8)
+            guide.stdin.write(b"\n")
+        assert guide.wait(10) == 0, said()
+        assert list(torques[-1][1].data) == [0, 0, 0]
+    wheels = load(["robot.yaml"], hardware=True).robot.wheels
+    assert (wheels.channels, wheels.encoder_scale) == ((1, 0, 2), (1, 1, -1))

@@ -1,0 +1,192 @@
+"""Simulated experiments through the real nodes, in lock-step."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from live import BALLBOT, Observer, alive, ballbot, children, started, wait_for
+
+from ballbot_learning.experiment.protocol import Protocol
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.recording.run import Run
+from ballbot_learning.wire import topics
+
+
+def summary_of(run):
+    return json.loads((Path(run) / "summary.json").read_text())
+
+
+def saved(run="run"):
+    return sorted(Path(run).glob("rollouts/[0-9]*/record.json"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_summary_holds_means_over_the_verdicts_rollouts(finished):
+    summary, records = summary_of(finished), Run(finished).records
+    assert [record.purpose for record in records[-4:]] == ["initial", "final"] * 2
+    assert summary["initial_cost"] == pytest.approx((records[-4].cost + records[-2].cost) / 2)
+    assert summary["final_cost"] == pytest.approx((records[-3].cost + records[-1].cost) / 2)
+    assert summary["true_final_cost"] == pytest.approx(summary["final_cost"], rel=0.1)
+    assert summary["true_final_cost"] != summary["final_cost"]
+    assert summary["curve"] == [records[0].cost, records[4].cost]
+    counts = [
+        summary[key] for key in ("format_version", "finished", "rollouts", "aborted", "falls")
+    ]
+    assert counts == [1, True, 9, 0, 0]
+
+
+def test_the_nodes_drive_what_the_same_objects_drive_without_ros(finished):
+    config = Run(finished).config
+    protocol = Protocol(config.problem(), config.learning, config.limits)
+    Rig(config).run(protocol)
+    assert summary_of(finished)["final_cost"] == pytest.approx(
+        protocol.progress.verdict.final_cost, rel=1e-6
+    )
+
+
+def test_separate_processes_give_the_same_result_however_they_are_scheduled(finished, short):
+    command = [*BALLBOT, "learn", *short, "--separate", "--namespace", "lab"]
+    with Observer("/sim/lab") as observer, started(*command) as launcher:
+        odometry, markers = observer.watch(topics.ODOMETRY), observer.watch(topics.MARKERS)
+        health = observer.watch(topics.DIAGNOSTICS._replace(name="diagnostics"))
+        wait_for(lambda: saved("runs/latest"))
+        nodes = children(launcher)
+        assert len(nodes) == 6
+        outside = {
+            name
+            for name, _ in observer.node.get_topic_names_and_types()
+            if not name.startswith("/sim/lab/")
+        }
+        assert outside == {"/parameter_events", "/rosout"}
+        for pid in nodes.values():
+            os.kill(pid, signal.SIGSTOP)
+            time.sleep(0.3)
+            os.kill(pid, signal.SIGCONT)
+        assert launcher.wait(200) == 0
+    assert not any(map(alive, nodes.values()))
+    assert Run(Path("runs/latest")).records == Run(finished).records
+    assert max(message.pose.pose.position.x for _, message in odometry) == pytest.approx(
+        0.3, abs=0.25
+    )
+    assert {marker.ns for marker in markers[-1][1].markers} == {"ball", "body", "plan", "room"}
+    assert {message.status[0].name for _, message in health} == {
+        "/sim/lab/estimator",
+        "/sim/lab/supervisor",
+    }
+
+
+def test_a_saved_policy_is_executed_on_its_own_task(finished):
+    result = ballbot("execute", finished / "policy.json", "--plant", "ideal", "--repeats", 2)
+    assert len(result["costs"]) == 2
+    assert result["costs"][0] == pytest.approx(result["costs"][1], rel=0.1)
+    assert Run(Path("runs/latest")).config.task == Run(finished).config.task
+
+
+def test_refit_starts_from_earlier_bags_and_another_method_from_its_policy(finished, short):
+    twice = ["--bags", finished, "--bags", finished / "rollouts/0000"]
+    refit = ballbot("learn", *short, "--method", "refit", *twice, "--run", "refit")
+    assert Run(Path("refit")).earlier_rollouts == 9
+    assert refit["final_cost"] < refit["initial_cost"]
+    assert "mm forward" in Path("refit/report.html").read_text()
+    assert ballbot("plan", "--config", "refit/robot.yaml")["cost"] > 0
+    chained = ballbot("learn", "--start", "refit", "--iterations", 0, "--repeats", 1)
+    assert chained["initial_cost"] == pytest.approx(refit["final_cost"], rel=0.25)
+
+
+@pytest.mark.parametrize("plant", ["ideal", "contact"])
+def test_refit_runs_on_the_other_plants(plant, short):
+    result = ballbot("learn", *short, "--method", "refit", "--plant", plant, "--repeats", 1)
+    assert (result["finished"], result["falls"], result["rollouts"]) == (True, 0, 4)
+
+
+def test_a_simulated_fault_ends_the_run_with_its_name_and_a_report(short):
+    Path("fault.yaml").write_text("simulator: {faults: [{kind: wheel_nan, wheel: 2, time: 3}]}")
+    result = ballbot("learn", *short, "--config", "fault.yaml", "--run", "<b>run", fails=True)
+    assert "wheel_2" in result["error"]
+    assert not result["finished"]
+    report = Path("<b>run/report.html").read_text()
+    assert "wheel_2 has no finite" in report
+    assert "<b>" not in report
+
+
+def test_a_run_is_never_overwritten(finished, short):
+    before = contents(finished)
+    assert "--resume" in ballbot("learn", *short, "--run", finished, fails=True)["error"]
+    assert contents(finished) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("robot: {body: {mass: 20}}", "robot.body.mass was 18.66 and is now 20.0"),
+        ("task: {goal: [0.4, 0]}", "task.goal was [0.3, 0.0] and is now [0.4, 0.0]"),
+    ],
+)
+def test_resuming_with_another_robot_or_task_is_refused(finished, short, change, named):
+    Path("change.yaml").write_text(change)
+    shutil.copytree(finished, "run")
+    arguments = [*short, "--config", "change.yaml", "--run", "run", "--resume"]
+    assert named in ballbot("learn", *arguments, fails=True)["error"]
+
+
+def test_two_processes_cannot_share_a_run_and_ctrl_c_leaves_it_resumable():
+    with started(*BALLBOT, "learn", "--run", "run") as first:
+        wait_for(saved)
+        assert "in use" in ballbot("learn", "--run", "run", "--resume", fails=True)["error"]
+        os.killpg(first.pid, signal.SIGINT)
+        assert first.wait(60) == 130
+    assert "--resume" in Path("output.log").read_text()
+    assert "not finished" in Path("run/report.html").read_text()
+
+
+def test_a_run_killed_at_random_moments_loses_and_repeats_no_saved_rollout(finished, short):
+    chance, kept, resume = random.Random(0), {}, []
+    for kill in range(3):
+        with started(*BALLBOT, "learn", *short, "--run", "run", *resume) as launcher:
+            wait_for(lambda kept=kept: len(saved()) > len(kept))
+            time.sleep(chance.uniform(0, 0.8))
+            nodes = children(launcher)
+            (os.killpg if kill % 2 else os.kill)(launcher.pid, signal.SIGKILL)
+            wait_for(lambda nodes=nodes: not any(map(alive, nodes.values())), 5)
+        kept, resume = {path: path.read_bytes() for path in saved()} | kept, ["--resume"]
+    result = ballbot("learn", "--run", "run", "--resume")
+    assert all(path.read_bytes() == content for path, content in kept.items())
+    assert [r.purpose for r in Run(Path("run")).counted] == [
+        r.purpose for r in Run(finished).records
+    ]
+    assert result["finished"]
+    assert result["excluded"] <= 3
+    assert ballbot("replay", "run")["updates"][0]["deviation"] < 1e-9
+
+
+def test_a_discarded_rollout_is_repeated_and_the_learner_forgets_it(short):
+    with (
+        Observer("/sim") as observer,
+        started(*BALLBOT, "learn", *short, "--run", "run") as launcher,
+    ):
+        status = observer.watch(topics.STATUS)
+        wait_for(lambda: len(saved()) >= 2)
+        assert observer.send("pause").success
+        wait_for(lambda: status[-1][1].phase == "balancing")
+        wait_for(lambda: observer.send("discard").success)
+        assert observer.send("start").success
+        assert launcher.wait(120) == 0
+    run = Run(Path("run"))
+    (discarded,) = (record for record in run.records if record.result == "discarded")
+    assert run.policy(discarded.id + 1).parameters == pytest.approx(
+        run.policy(discarded.id).parameters
+    )
+    assert (len(run.counted), summary_of("run")["rollouts"]) == (9, 10)
+    assert "discarded by the operator" in Path("run/report.html").read_text()
+
+
+def test_send_says_when_nobody_listens():
+    assert "no supervisor" in ballbot("send", "arm", fails=True)["error"]

@@ -1,0 +1,203 @@
+"""`plant hardware` with real processes and real signals, on the wall clock."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from live import Rehearsal, alive, ballbot, children, started
+from std_msgs.msg import Float64MultiArray
+
+from ballbot_learning.wire import topics
+
+pytestmark = pytest.mark.wall_clock
+SHORT = Rehearsal.TOLERANT + "task: {goal: [0.3, 0], duration: 2}\n"
+
+
+def test_an_experiment_from_arming_to_cutting_the_torque():
+    with Rehearsal("--method", "refit", "--iterations", 1, "--repeats", 1, config=SHORT) as robot:
+        robot.until(lambda: robot.status.waiting_for == "waiting for arm")
+        assert children(robot.launcher).keys() == {
+            "estimator",
+            "controller",
+            "supervisor",
+            "learner",
+            "recorder",
+        }
+        assert (
+            "not armed"
+            in ballbot("send", "start", "--namespace", robot.namespace, fails=True)["error"]
+        )
+        assert not robot.torques
+        assert ballbot("send", "arm", "--namespace", robot.namespace)["success"]
+        robot.until(lambda: robot.status.waiting_for == "waiting for start")
+        robot.insist("start")
+        robot.until(lambda: robot.summary["finished"], 120)
+        time.sleep(1)
+        assert any(robot.torques[-1][1].data), "it goes on balancing"
+        assert robot.upright
+        robot.insist("cut_torque")
+        assert robot.launcher.wait(20) == 0
+        assert list(robot.torques[-1][1].data) == [0, 0, 0]
+        assert (robot.summary["counted"], robot.summary["falls"]) == (4, 0)
+        assert robot.summary["findings"]
+    for rollout in ballbot("replay", "run")["rollouts"]:
+        assert rollout["cost"] == pytest.approx(rollout["recorded_cost"], rel=1e-3)
+
+
+@pytest.mark.parametrize("node", ["controller", "estimator"])
+def test_the_supervisor_takes_over_from_a_killed_node_and_a_restarted_one_obeys_no_old_command(
+    node,
+):
+    with Rehearsal(robot="kugle") as robot:
+        rollout = robot.in_rollout(0.8)
+        robot.signal(node, signal.SIGKILL)
+        robot.until(lambda: "silent" in robot.status.fault)
+        assert robot.record(rollout)["result"] == "excluded"
+        assert "silent" in robot.observer.send("reset").message
+        controls = robot.observer.watch(topics.CONTROL)
+        robot.start(node)
+        robot.until(lambda: len(controls) > 200)
+        assert not any(any(message.torque) for _, message in list(controls))
+        assert robot.status.standby
+        # The middleware lists a killed publisher for 20 s, and until then it counts as foreign.
+        robot.insist("reset")
+        robot.until(lambda: any(controls[-1][1].torque) and not robot.status.standby)
+        time.sleep(1)
+        assert robot.upright
+
+
+def test_a_stall_excludes_the_rollout_and_a_controller_that_wakes_does_not_fight():
+    with Rehearsal(config="") as robot:
+        for stall in (0.02, 0.2):
+            rollout = robot.in_rollout(0.8)
+            robot.signal("controller", signal.SIGSTOP)
+            time.sleep(stall)
+            robot.signal("controller", signal.SIGCONT)
+            record = robot.record(rollout)
+            assert (record["result"], record["cost"]) == ("excluded", None)
+            assert not robot.status.fault
+        robot.signal("controller", signal.SIGSTOP)
+        robot.until(lambda: robot.status.fault)
+        controls = robot.observer.watch(topics.CONTROL)
+        robot.signal("controller", signal.SIGCONT)
+        robot.until(lambda: len(controls) > 200)
+        assert {message.mode for _, message in list(controls)} == {controls[0][1].YIELD}
+        assert robot.upright
+
+
+def test_without_a_supervisor_the_policy_ends_in_balancing_and_a_new_one_starts_disarmed():
+    with Rehearsal(config=SHORT) as robot:
+        robot.in_rollout(0.5)
+        controls = robot.observer.watch(topics.CONTROL)
+        for node in ("supervisor", "learner", "recorder"):
+            robot.signal(node, signal.SIGKILL)
+        time.sleep(3)
+        assert controls[-1][1].mode == controls[-1][1].BALANCE
+        robot.start("supervisor")
+        robot.until(lambda: robot.status.phase == "disarmed")
+        time.sleep(1)
+        assert robot.upright
+        robot.insist("cut_torque")
+        robot.until(lambda: controls[-1][1].mode == controls[-1][1].OFF, 2)
+
+
+@pytest.mark.parametrize("first", [signal.SIGINT, signal.SIGHUP])
+def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(first):
+    with Rehearsal() as robot:
+        rollout = robot.in_rollout(0.8)
+        nodes = children(robot.launcher)
+        os.killpg(robot.launcher.pid, first)
+        time.sleep(0.2)
+        os.killpg(robot.launcher.pid, signal.SIGINT)
+        assert robot.record(rollout)["reason"] == "interrupted by a signal"
+        time.sleep(2)
+        os.killpg(robot.launcher.pid, signal.SIGHUP)
+        time.sleep(1)
+        assert robot.upright
+        assert any(robot.torques[-1][1].data)
+        assert "Hold it" in robot.log()
+        if first == signal.SIGINT:
+            os.killpg(robot.launcher.pid, signal.SIGINT)
+        else:
+            robot.insist("cut_torque")
+        robot.launcher.wait(20)
+        assert list(robot.torques[-1][1].data) == [0, 0, 0]
+        assert not any(map(alive, nodes.values()))
+        assert (robot.run / "report.html").exists()
+
+
+def test_a_pause_of_the_imu_zeroes_the_torque_and_a_long_one_latches_a_fault():
+    with Rehearsal() as robot:
+        imus = robot.observer.watch(topics.IMU)
+        rollout = robot.in_rollout(3)
+        robot.observer.set("simulator", "fault", "{kind: imu_silent, duration: 0.15}")
+        assert robot.record(rollout)["result"] == "excluded"
+        time.sleep(1.5)
+        assert robot.upright
+        assert not robot.status.fault
+        robot.observer.set("simulator", "fault", "{kind: imu_silent}")
+        robot.until(lambda: "IMU" in robot.status.fault)
+        assert not any(map(any, robot.torques_since(imus[-1][0] + 0.1)))
+        assert list(robot.torques[-1][1].data) == [0, 0, 0]
+
+
+def test_arming_is_refused_beside_a_foreign_publisher_whatever_its_name():
+    with Rehearsal() as robot:
+        robot.until(lambda: robot.status.waiting_for == "waiting for arm")
+        node = robot.observer.node
+        for topic in (topics.TORQUE, topics.IMU, topics.CLOCK._replace(name="/clock")):
+            publisher = node.create_publisher(topic.type, topic.name, 1)
+            robot.until(lambda topic=topic: topic.name in robot.status.waiting_for)
+            refusal = robot.observer.send("arm")
+            assert not refusal.success
+            assert topic.name in refusal.message
+            assert "/observer" in refusal.message
+            node.destroy_publisher(publisher)
+        robot.insist("arm")
+        node.create_publisher(Float64MultiArray, topics.TORQUE.name, 1)
+        robot.until(lambda: "foreign" in robot.status.fault)
+        second = ["--config", "run/config.yaml", "--namespace", robot.namespace]
+        assert (
+            "another experiment"
+            in ballbot("learn", "--plant", "hardware", *second, fails=True)["error"]
+        )
+
+
+def test_a_frozen_viewer_does_not_hold_up_control():
+    listen = (
+        "import rclpy, sys; from ballbot_learning.wire import topics as t; rclpy.init()\n"
+        "node = rclpy.create_node('viewer', namespace=sys.argv[1])\n"
+        "for each in t.TORQUE, t.STATUS, t.TELEMETRY, t.ODOMETRY, t.STATE, t.CONTROL, t.COMMAND:\n"
+        "    node.create_subscription(each.type, each.name, print, each.qos(1000))\n"
+        "rclpy.spin(node)"
+    )
+    with (
+        Rehearsal(config=SHORT) as robot,
+        started(sys.executable, "-u", "-c", listen, robot.namespace, log="viewer.log") as viewer,
+    ):
+        robot.until(lambda: os.path.getsize("viewer.log"))
+        viewer.send_signal(signal.SIGSTOP)
+        assert robot.record(robot.in_rollout())["result"] == "completed"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
+def test_on_a_full_disk_the_robot_waits_and_the_rollout_is_saved_once_there_is_room(tmp_path):
+    (tmp_path / "run").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", "run"]).returncode:
+        pytest.skip("this machine allows no mount")
+    try:
+        with Rehearsal(config=SHORT) as robot:
+            rollout = robot.in_rollout(0.5)
+            (robot.run / "filler").write_bytes(bytes(shutil.disk_usage("run").free - 50_000))
+            robot.until(lambda: "No space left" in robot.status.waiting_for)
+            assert json.loads((robot.run / "summary.json").read_text())["rollouts"] == 0
+            (robot.run / "filler").unlink()
+            assert robot.record(rollout)["result"] == "completed"
+            robot.until(lambda: robot.status.phase == "rollout")
+    finally:
+        subprocess.run(["umount", "--lazy", "run"], check=True)

@@ -1,0 +1,199 @@
+"""The learning methods, the protocol, screening and the verdict."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import KUGLE, paper_policy, problem_of
+from live import ROOT, ballbot
+from scipy import stats
+
+from ballbot_learning import settings
+from ballbot_learning.control.closed_loop import ClosedLoop
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.protocol import Protocol, Purpose
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.experiment.screening import Screen, predict
+from ballbot_learning.experiment.studies import paper
+from ballbot_learning.experiment.verdict import judge
+from ballbot_learning.learning.identification import Identification
+from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.methods import METHODS
+from ballbot_learning.learning.path_integral import probabilities
+from ballbot_learning.learning.settings import LearningSettings
+from ballbot_learning.robot.parameters import Robot
+
+HEAVY = (
+    Config().updated({"robot": {"body": {"mass": 21, "center_of_mass": [0.003, 0, 0.21]}}}).robot
+)
+PLANT = ClosedLoop(HEAVY, 6, 50)
+
+
+def roll(policy, aborted=False):
+    return Rollout(policy, PLANT(policy, np.zeros(10)), aborted)
+
+
+def method_for(name, **changes):
+    return METHODS[name](problem_of(), paper_policy(), LearningSettings(**changes))
+
+
+def test_weights_follow_the_courses_temperature():
+    expected = np.exp([0, -2, -10])
+    assert probabilities(np.array([60.0, 61, 65])) == pytest.approx(expected / expected.sum())
+
+
+def test_a_huge_cost_or_equal_costs_do_not_break_the_weights():
+    weights = probabilities(np.array([60, 61, 65, 1e6]))
+    assert weights[0] > 5 * weights[1] > 5 * weights[2] >= weights[3]
+    assert probabilities(np.full(4, 7.0)) == pytest.approx(0.25)
+
+
+def test_the_pi2_01_update_equals_the_algorithm_written_out():
+    """Loops over times and rollouts, with the projection as a matrix, for one feature and wheel."""
+    method = method_for("pi2-01", uniform_noise=0.002, reused_rollouts=0)
+    start, rollouts = method.policy, [roll(policy) for policy in method.ask()]
+    method.tell(rollouts)
+    feature, wheel = 3, 1
+    to_go = np.array([problem_of().cost.to_go(rollout.trajectory) for rollout in rollouts])
+    noises = [(r.policy.parameters - start.parameters)[:, feature, wheel] for r in rollouts]
+    numerator, denominator = np.zeros(15), np.zeros(15)
+    for step in range(1, 300):
+        weights, basis = probabilities(to_go[:, step]), start.activations(step / 50)
+        change, activity = np.zeros(15), np.zeros(15)
+        for weight, rollout, noise in zip(weights, rollouts, noises, strict=True):
+            psi = basis * rollout.trajectory.states[step, feature - 1]
+            change += weight * np.outer(psi, psi) @ noise / (psi @ psi)
+            activity += weight * np.abs(psi)
+        numerator, denominator = numerator + activity * change, denominator + activity
+    update = (method.policy.parameters - start.parameters)[:, feature, wheel]
+    assert update == pytest.approx(numerator / denominator, rel=1e-6)
+
+
+def test_exploration_is_shifted_one_deviation_along_the_last_update():
+    method = method_for("pi2-01", uniform_noise=0.002, new_rollouts=200, reused_rollouts=0)
+    start = method.policy
+    method.tell([roll(policy) for policy in method.ask()[:4]])
+    update = method.policy.parameters - start.parameters
+    mean = (
+        np.mean([policy.parameters for policy in method.ask()], axis=0) - method.policy.parameters
+    )
+    assert mean == pytest.approx(0.002 * update / np.sqrt(np.mean(update**2)), abs=0.0007)
+
+
+@pytest.mark.parametrize("name", ["pi2-01", "pi2", "pi-bb", "cma-es"])
+def test_every_method_improves_and_ignores_rollouts_that_were_all_aborted(name):
+    if name == "cma-es":
+        pytest.importorskip("cma")
+    method, cost = method_for(name), problem_of().cost
+    method.tell([roll(policy, aborted=True) for policy in method.ask()])
+    assert np.array_equal(method.policy.parameters, paper_policy().parameters)
+    for _ in range(15):
+        method.tell([roll(policy) for policy in method.ask()])
+    assert roll(method.policy).score(cost) < 0.95 * roll(paper_policy()).score(cost)
+
+
+def test_pi2_01_meets_the_figures_of_the_papers_study():
+    curves = [paper.learn(Config(), "pi2-01", 0.003, seed, 50)["curve"] for seed in range(10)]
+    median = np.median(curves, axis=0)
+    assert median[0] == pytest.approx(13.09, abs=0.02)
+    assert median[12] < 8
+    assert median[50] < 4.2
+
+
+@pytest.mark.parametrize("study", ["paper", "family"])
+def test_compare_writes_its_plot_and_data(study, short):
+    pytest.importorskip("cma")
+    Path("few.yaml").write_text("learning: {new_rollouts: 3, reused_rollouts: 0, repeats: 1}")
+    files = [*short[:2], "--config", "few.yaml"]
+    methods = ballbot("compare", "--study", study, *files, "--seeds", 1, "--iterations", 1)[
+        "methods"
+    ]
+    assert {"pi2-01", "pi2", "pi-bb", "cma-es"} <= methods.keys()
+    assert all(m["falls"] == 0 < m["rollouts"] and m["median_curve"] for m in methods.values())
+    assert {file.name for file in Path("studies").iterdir()} == {f"{study}.png", f"{study}.json"}
+
+
+def test_a_protocol_is_rebuilt_from_its_seed_and_its_rollouts():
+    learning, told = LearningSettings(iterations=2, repeats=2), []
+    first = Protocol(problem_of(), learning)
+    while first.trial:
+        told.append((first.trial.purpose, roll(first.trial.policy)))
+        first.tell(told[-1][1])
+    assert "".join(purpose[1] for purpose, _ in told) == "v" + "x" * 8 + "v" + "x" * 4 + "vnini"
+    assert len(told) == first.progress.expected_rollouts
+    second = Protocol(problem_of(), learning)
+    for _, rollout in told:
+        assert np.array_equal(second.trial.policy.parameters, rollout.policy.parameters)
+        second.tell(rollout)
+
+
+def test_a_policy_that_would_break_a_limit_never_becomes_a_trial():
+    protocol = Protocol(problem_of(), LearningSettings(noise=100, iterations=2))
+    while protocol.trial.purpose is not Purpose.INITIAL:
+        along = predict(protocol.trial.policy, Robot())
+        assert np.hypot(along.states[:, 0], along.states[:, 2]).max() < 0.175
+        protocol.tell(roll(protocol.trial.policy))
+    assert protocol.progress.screened >= 10
+
+
+def test_screening_includes_the_delay():
+    stiff = replace(paper_policy(), parameters=12 * paper_policy().parameters)
+    assert np.abs(ClosedLoop(Robot(), 6, 1000)(stiff, np.zeros(10)).states[:, :6]).max() < 1
+    assert Screen(Config().limits).violation(stiff, Robot())
+
+
+def test_the_verdicts_interval_is_that_of_the_paired_t_test():
+    initial, final = [10.2, 11, 10.5, 10.9], [9, 9.4, 9.6, 9.1]
+    verdict = judge(initial, final)
+    expected = np.array(stats.ttest_rel(initial, final).confidence_interval()) / np.mean(initial)
+    assert verdict.interval == pytest.approx(expected)
+    assert verdict.keeps_learned
+    assert verdict.text.startswith("A gain")
+    loss = judge(final, initial)
+    assert not loss.keeps_learned
+    assert "No gain" in loss.text
+    assert not judge([10, 10], [1, 1e6 + 1]).keeps_learned
+
+
+def test_the_fit_finds_an_off_centre_mass_within_its_stated_error():
+    fit = Identification(Robot()).fit([Rig().rollout(paper_policy())])
+    assert np.all(np.abs(fit.values[1:3] - [0.003, 0.0033]) < 3 * fit.errors[1:3] + 1e-4)
+    assert "mm forward" in fit.findings()[1]
+
+
+def test_refit_keeps_its_policy_when_the_robot_shows_no_gain():
+    method = method_for("refit")
+    method.observe(roll(paper_policy()))
+    for _ in range(2):
+        (policy,) = method.ask()
+        method.tell([roll(policy, aborted=True)])
+    assert method.ask() == []
+    assert np.array_equal(method.policy.parameters, paper_policy().parameters)
+
+
+def refitted(config, plant):
+    rig, protocol = (
+        Rig(config, plant),
+        Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits),
+    )
+    rig.run(protocol)
+    assert rig.simulator.falls == 0
+    return protocol.progress
+
+
+@pytest.mark.parametrize("config", [Config(), KUGLE], ids=["rezero", "kugle"])
+def test_refit_gains_on_a_robot_that_shares_no_equation_with_it(config):
+    assert refitted(config, "contact").verdict.gain > 0.3
+
+
+def test_a_refitted_robot_file_lowers_the_first_cost_of_other_tasks():
+    model = refitted(Config(), "rough").model
+    Path("robot.yaml").write_text(Config().robot_file(settings.plain(model), simulated=True))
+    for task in (ROOT / "config/tasks").glob("*.yaml"):
+        costs = []
+        for config in (load([task]), load(["robot.yaml", task])):
+            problem = config.problem()
+            costs.append(Rig(config).rollout(problem.design.policy).score(problem.cost))
+        print(task.stem, costs)
+        assert costs[1] < costs[0]

@@ -1,0 +1,103 @@
+"""The model and its geometry, against MuJoCo's accelerations, SciPy's rotations and physics."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+from scipy.spatial.transform import Rotation
+
+from ballbot_learning.experiment.config import Config
+from ballbot_learning.robot import rotation
+from ballbot_learning.robot.dynamics import Model, rest_state
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.samples import Estimate
+from ballbot_learning.robot.state import GRAVITY, Pose, compose_state
+from ballbot_learning.wire.views import odometry
+
+REFERENCE = json.loads(Path(__file__).with_name("dynamics.json").read_text())
+OFF_CENTRE = Config().updated({"robot": {"body": {"center_of_mass": [0.01, -0.005, 0.2]}}}).robot
+
+
+def body_rotation(state):
+    return Rotation.from_euler("ZYX", state[[4, 2, 0]])
+
+
+def body_spin(state, step=1e-6):
+    """By finite differences, which share nothing with the model's formulas."""
+    before, after = state.copy(), state.copy()
+    before[::2] -= step * state[1::2]
+    after[::2] += step * state[1::2]
+    return (body_rotation(before).inv() * body_rotation(after)).as_rotvec() / (2 * step)
+
+
+@pytest.mark.parametrize("reference", REFERENCE, ids=lambda reference: reference["name"])
+def test_accelerations_and_wheel_rates_match_the_reference(reference):
+    model = Model(Config().updated({"robot": reference["robot"]}).robot)
+    evaluate = model.evaluate(model.acceleration, model.wheel_rates)
+    for case in reference["cases"]:
+        acceleration, rates = evaluate(case["state"], case["torque"])
+        assert acceleration[0] == pytest.approx(case["acceleration"], abs=1e-8, rel=0)
+        assert rates[0] == pytest.approx(case["wheel_rates"], abs=1e-8, rel=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_energy_changes_by_the_work_of_the_wheels(seed):
+    robot, random = OFF_CENTRE, np.random.default_rng(seed)
+    ball, body, model, torque = robot.ball, robot.body, Model(robot), random.normal(0, 0.3, 3)
+    evaluate = model.evaluate(model.derivative(model.state, model.torque), model.wheel_rates)
+
+    def energy(state):
+        turn, spin = body_rotation(state), body_spin(state)
+        rolling = ball.radius * np.array([state[7], state[9], 0])
+        velocity = rolling + turn.apply(np.cross(spin, body.center_of_mass))
+        kinetic = (ball.mass + ball.inertia / ball.radius**2) * rolling @ rolling
+        kinetic += body.mass * velocity @ velocity + spin @ (body.inertia * spin)
+        return kinetic / 2 + body.mass * GRAVITY * turn.apply(body.center_of_mass)[2]
+
+    def flow(_, values):
+        derivative, rates = evaluate(values[:10], torque)
+        return [*derivative[0], rates[0] @ torque]
+
+    start = random.normal(0, 0.1, 10)
+    *end, work = solve_ivp(flow, (0, 0.3), [*start, 0], rtol=1e-10, atol=1e-12).y[:, -1]
+    assert energy(np.array(end)) - energy(start) == pytest.approx(work, abs=1e-6)
+
+
+def test_an_off_centre_robot_rests_at_its_lean():
+    model = Model(OFF_CENTRE)
+    (acceleration,) = model.evaluate(model.acceleration)(rest_state(OFF_CENTRE), np.zeros(3))
+    assert acceleration == pytest.approx(0, abs=1e-12)
+
+
+def test_the_unstable_pole_of_rezero():
+    assert np.linalg.eigvals(linearise(Robot()).a).real.max() == pytest.approx(4.32, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_quaternions_agree_with_scipy(seed):
+    a, b = Rotation.random(2, random_state=seed)
+    p, q, vector = tuple(a.as_quat()), tuple(b.as_quat()), tuple(b.as_rotvec())
+    assert rotation.rotate(rotation.multiply(p, q), (1, 2, 3)) == pytest.approx(
+        (a * b).apply([1, 2, 3])
+    )
+    assert rotation.log(q) == pytest.approx(vector)
+    assert rotation.log(rotation.exp(vector)) == pytest.approx(vector)
+    assert rotation.to_angles(p) == pytest.approx(a.as_euler("xyz"))
+    assert rotation.log(rotation.from_angles(*a.as_euler("xyz"))) == pytest.approx(a.as_rotvec())
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_states_frames_and_odometry_are_consistent(seed):
+    random = np.random.default_rng(seed)
+    state, frame = random.uniform(-1, 1, 10), Pose(*random.uniform(-5, 5, 3))
+    assert frame.inverse().view(frame.view(state)) == pytest.approx(state)
+    assert frame.compose(Pose.of(frame.view(state))) == pytest.approx(Pose.of(state))
+    turn, spin = body_rotation(state), body_spin(state)
+    assert compose_state(turn.as_quat(), spin, state[6::2], state[7::2], 0) == pytest.approx(state)
+    twist = odometry(Estimate(1, 1, state.tolist()), 0.1).twist.twist
+    assert [twist.angular.x, twist.angular.y, twist.angular.z] == pytest.approx(spin)
+    world = turn.apply([twist.linear.x, twist.linear.y, twist.linear.z])
+    assert world == pytest.approx([0.1 * state[7], 0.1 * state[9], 0])

@@ -1,0 +1,92 @@
+"""Two hosts, as network namespaces joined by a virtual cable. Nothing leaves them."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from live import BALLBOT, ROOT, node_command, started, wait_for
+from test_experiment import saved, summary_of
+from test_hardware import SHORT
+
+from ballbot_learning.nodes.network import CONFINED
+
+pytestmark = pytest.mark.wall_clock
+AS_INSTALLED = {key: value for key, value in os.environ.items() if key not in CONFINED}
+PLUG_IN = "ip link set cable up && ip route add default dev cable"
+LIST_TOPICS = (
+    "import rclpy, time; rclpy.init(); node = rclpy.create_node('look'); time.sleep(3)\n"
+    "print(*dict(node.get_topic_names_and_types()))"
+)
+
+
+class Host:
+    """Its processes have the middleware's default settings, multicast included."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self.pid = stack.enter_context(
+            started("unshare", "--net", "--mount", "--uts", "sleep", "900")
+        ).pid
+        wait_for(lambda: Path(f"/proc/{self.pid}/comm").read_text() == "sleep\n", 5)
+        self._inside = ["nsenter", f"--target={self.pid}", "--net", "--mount", f"--wd={Path.cwd()}"]
+        self.run("sh", "-c", "ip link set lo up && mount -t tmpfs tmpfs /dev/shm")
+
+    def run(self, *command, check=True):
+        command = [*self._inside, *map(str, command)]
+        return subprocess.run(
+            command, env=AS_INSTALLED, capture_output=True, text=True, check=check
+        )
+
+    def start(self, *command):
+        return self._stack.enter_context(started(*self._inside, *command, env=AS_INSTALLED))
+
+
+@pytest.fixture
+def hosts():
+    if not shutil.which("ip") or subprocess.run(["unshare", "--net", "--mount", "true"]).returncode:
+        pytest.skip("network namespaces need root and iproute2")
+    with contextlib.ExitStack() as stack:
+        robot, laptop = Host(stack), Host(stack)
+        robot.run(
+            "ip", "link", "add", "cable", "type", "veth", "peer", "cable", "netns", laptop.pid
+        )
+        for number, host in enumerate((robot, laptop), 1):
+            host.run("ip", "address", "add", f"10.0.0.{number}/24", "dev", "cable")
+            host.run("sh", "-c", PLUG_IN)
+        yield robot, laptop
+
+
+def test_a_simulation_is_seen_by_its_own_computer_alone_and_under_sim_alone(hosts):
+    robot, laptop = hosts
+    laptop.start(*BALLBOT, "learn", "--run", "run", "--separate")
+    wait_for(saved)
+    here = laptop.run(sys.executable, "-c", LIST_TOPICS).stdout.split()
+    assert [topic for topic in here if "torque" in topic] == ["/sim/wheel_torque/commands"]
+    assert "/sim" not in robot.run(sys.executable, "-c", LIST_TOPICS).stdout
+    sockets = laptop.run("ss", "--udp", "--all", "--numeric", "--no-header").stdout.splitlines()
+    assert {line.split()[3].partition(":")[0] for line in sockets} == {"127.0.0.1"}
+
+
+def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
+    robot, laptop = hosts
+    Path("short.yaml").write_text(SHORT)
+    files = ["--config", ROOT / "config/rezero.yaml", "--config", "short.yaml"]
+    robot.start(*node_command("simulator"))
+    options = ["--no-learner", "--run", "run", "--iterations", 0, "--repeats", 1]
+    robot.start(*BALLBOT, "learn", "--plant", "hardware", *files, *options)
+    laptop.start(*node_command("learner"))
+    log = Path("output.log").read_text
+    wait_for(lambda: robot.run(*BALLBOT, "send", "arm", check=False).returncode == 0, why=log)
+    robot.run(*BALLBOT, "send", "start")
+    wait_for(Path("run/policies/0000.json").exists, why=log)
+    laptop.run("ip", "link", "set", "cable", "down")
+    time.sleep(25)  # Long enough for the middleware to give the learner up.
+    assert len(saved()) == 1
+    laptop.run("sh", "-c", PLUG_IN)
+    wait_for(lambda: summary_of("run")["finished"], 90, why=log)
+    assert (summary_of("run")["counted"], summary_of("run")["falls"]) == (3, 0)

@@ -1,0 +1,149 @@
+"""iLQG against other solvers' optima, and the policy fitted to it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import casadi
+import numpy as np
+import pytest
+from helpers import KUGLE, problem_of
+from live import ROOT, ballbot
+from test_model import REFERENCE
+
+from ballbot_learning.control.cost import task_cost
+from ballbot_learning.control.policy import activations
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.errors import PlanningError, RecordError
+from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.protocol import Protocol
+from ballbot_learning.recording.policy_file import load_policy
+from ballbot_learning.robot.dynamics import Model
+from ballbot_learning.robot.state import YAW, positions
+
+ROBOTS = {reference["name"]: reference["robot"] for reference in REFERENCE}
+
+
+@pytest.mark.parametrize(
+    ("robot", "goal", "duration", "optimum"),
+    [
+        ("rezero", [3, 1], 6, 2.78024),
+        ("rezero", [0.3, 0], 3, 0.23579),
+        ("rezero", [-2, 2], 4, 8.19652),
+        ("rezero", [10, 0], 30, 0.18994),
+        ("rezero_off_center", [3, 1], 6, 2.57831),
+        ("kugle", [3, 1], 6, 1.11746),
+    ],
+)
+def test_ilqg_reaches_the_reference_optimum(robot, goal, duration, optimum):
+    config = Config().updated(
+        {"robot": ROBOTS[robot], "task": {"goal": goal, "duration": duration}}
+    )
+    assert config.problem().design.plan.cost == pytest.approx(optimum, rel=1e-3)
+
+
+def test_the_shipped_kugle_is_the_reference_one():
+    assert problem_of(KUGLE).design.plan.cost == pytest.approx(1.11746, rel=1e-3)
+
+
+def test_the_plan_command_saves_the_papers_policy():
+    result = ballbot("plan", "--out", "new/policy.json")
+    assert result["iterations"] <= 3
+    assert result["parameters"] == 495
+    assert result["fitted_cost"] == pytest.approx(2.90, abs=0.01)
+    policy, config = load_policy(Path("new/policy.json"))
+    assert config == Config()
+    assert policy.parameters == pytest.approx(problem_of().design.policy.parameters)
+
+
+@pytest.mark.parametrize("limit", [0.45, 0.55])
+def test_with_a_binding_torque_limit_ilqg_is_as_good_as_ipopt(limit):
+    problem = Config().updated({"robot": {"wheels": {"max_torque": limit}}}).problem()
+    model, cost, time = Model(problem.robot), problem.cost, casadi.SX.sym("t")
+    following = model.step(model.state, model.torque, 0.02)
+    outputs = [following, 0.02 * cost.running(time, model.state, model.torque)]
+    step = casadi.Function("step", [time, model.state, model.torque], outputs).map(300)
+    program = casadi.Opti()
+    states, torques = program.variable(10, 301), program.variable(3, 300)
+    ends, running = step(0.02 * np.arange(300)[None], states[:, :-1], torques)
+    program.minimize(casadi.sum2(running) + cost.terminal(states[:, -1]))
+    program.subject_to([states[:, 0] == 0, casadi.vec(states[:, 1:] - ends) == 0])
+    program.subject_to(program.bounded(-limit, casadi.vec(torques), limit))
+    quiet = {"print_level": 0, "sb": "yes"}
+    program.solver("ipopt", {"print_time": False}, quiet)
+    optimum = program.solve().value(program.f)
+
+    plan = problem.design.plan
+    print(f"limit {limit}: iLQG {plan.cost:.5f}, IPOPT {optimum:.5f}")
+    assert np.abs(plan.trajectory.torques).max() == pytest.approx(limit, rel=2e-3)
+    assert np.abs(plan.trajectory.torques).max() <= limit
+    assert plan.cost == pytest.approx(optimum, rel=0.01)
+
+
+def test_the_cost_is_the_papers_integral():
+    random, times = np.random.default_rng(0), np.linspace(0, 6, 31)
+    x, u = random.normal(size=(31, 10)), random.normal(size=(30, 3))
+    running = 0.2 * (1.5 * np.sum(u**2) + 10 * np.sum(x[:-1, 4] ** 2) + np.sum(x[:-1, 5] ** 2))
+    error = x[-1] - [0, 0, 0, 0, 0, 0, 24, 0, 8, 0]
+    final = error**2 @ [10, 20, 10, 20, 10, 20, *(np.array([100, 40, 100, 40]) * 0.125**2)]
+    cost, along = task_cost(Config().task, 0.125), Trajectory(times, x, u)
+    assert cost(along) == pytest.approx(running + final)
+    assert cost.to_go(along)[[0, -1]] == pytest.approx([running + final, final])
+
+
+def test_neighbouring_gaussians_cross_at_a_third():
+    assert activations(6 / 14 / 2, 6, 15)[:2] == pytest.approx([1 / 3, 1 / 3])
+
+
+@pytest.mark.parametrize(
+    "file", sorted((ROOT / "config/tasks").glob("*.yaml")), ids=lambda f: f.stem
+)
+def test_an_example_task_is_met_within_its_limits(file):
+    config = load([file])
+    problem, task = config.problem(), config.task
+    Protocol(problem, config.learning, config.limits)
+    along = problem.design.predicted
+    path = positions(along.states, 0.125)
+    assert path[-1] == pytest.approx(task.goal, abs=0.03)
+    assert along.states[-1, YAW] == pytest.approx(task.heading, abs=0.02)
+    for via in task.via_points:
+        assert path[round(50 * via.time)] == pytest.approx(via.position, abs=0.12)
+
+
+def test_a_plan_that_leaves_the_room_while_braking_is_refused():
+    config = Config().updated({"limits": {"room": {"x": [-1, 3.05]}}})
+    assert positions(problem_of().design.predicted.states, 0.125)[:, 0].max() < 3.05
+    with pytest.raises(PlanningError, match=r"braking would reach .* outside limits\.room"):
+        Protocol(problem_of(), config.learning, config.limits)
+
+
+def test_an_unreachable_goal_fails_with_the_cause_and_writes_no_policy():
+    Path("far.yaml").write_text("task: {goal: [100, 100], duration: 1}")
+    result = ballbot("plan", "--config", "far.yaml", "--out", "policy.json", fails=True)
+    assert "task" in result["error"]
+    assert not Path("policy.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"format_version": 2}, "format_version 2"),
+        ({"parameters": [float("nan")] * 495}, "not finite"),
+        ({"parameters": [1, 2]}, "has 2 parameters"),
+        ({"duration": "six"}, "refused"),
+    ],
+)
+def test_a_bad_policy_file_is_refused(change, named):
+    good = {"format_version": 1, "duration": 6, "parameters": [0] * 495, "config": {}}
+    Path("policy.json").write_text(json.dumps(good | change))
+    with pytest.raises(RecordError, match=named):
+        load_policy(Path("policy.json"))
+
+
+def test_the_example_learns_with_its_own_cost_and_without_ros():
+    code = (
+        f"import runpy, sys; runpy.run_path({str(ROOT / 'examples/own_cost.py')!r})\n"
+        "assert 'rclpy' not in sys.modules"
+    )
+    assert "A gain" in subprocess.check_output([sys.executable, "-c", code], text=True)
