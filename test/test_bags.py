@@ -12,6 +12,7 @@ from mcap.reader import make_reader
 from mcap.writer import Writer as McapWriter
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
 
 from ballbot_learning.errors import RecordError
 from ballbot_learning.recording.bag_reader import Bag
@@ -205,7 +206,9 @@ def test_on_sensors_alone_it_estimates_the_state(finished):
 def test_an_ordinary_bag_is_read_whole_and_refused_for_its_topics(storage, name, count):
     path = outside_data(f"rosbag2/{storage}/{name}")
     if count is None:
-        with AnyReader(sorted(path.iterdir())) as reader:
+        with AnyReader(
+            sorted(path.iterdir()), default_typestore=get_typestore(Stores.EMPTY)
+        ) as reader:
             count = reader.message_count
     result = ballbot("replay", path, fails=True)
     assert sum(result["topics"].values()) == count

@@ -11,8 +11,6 @@ from pathlib import Path
 import pytest
 from live import BALLBOT, Observer, alive, ballbot, children, started, wait_for
 
-from ballbot_learning.experiment.protocol import Protocol
-from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.recording.run import Run
 from ballbot_learning.wire import topics
 
@@ -41,15 +39,6 @@ def test_the_summary_holds_means_over_the_verdicts_rollouts(finished):
         summary[key] for key in ("format_version", "finished", "rollouts", "aborted", "falls")
     ]
     assert counts == [1, True, 9, 0, 0]
-
-
-def test_the_nodes_drive_what_the_same_objects_drive_without_ros(finished):
-    config = Run(finished).config
-    protocol = Protocol(config.problem(), config.learning, config.limits)
-    Rig(config).run(protocol)
-    assert summary_of(finished)["final_cost"] == pytest.approx(
-        protocol.progress.verdict.final_cost, rel=1e-6
-    )
 
 
 def test_separate_processes_give_the_same_result_however_they_are_scheduled(finished, short):

@@ -10,11 +10,11 @@ from live import ROOT, ballbot
 from scipy import stats
 
 from ballbot_learning import settings
-from ballbot_learning.control.closed_loop import ClosedLoop
+from ballbot_learning.control.closed_loop import ClosedLoop, predict
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
-from ballbot_learning.experiment.screening import Screen, predict
+from ballbot_learning.experiment.screening import Screen
 from ballbot_learning.experiment.studies import paper
 from ballbot_learning.experiment.verdict import judge
 from ballbot_learning.learning.identification import Identification
@@ -138,7 +138,7 @@ def test_a_policy_that_would_break_a_limit_never_becomes_a_trial():
 
 
 def test_screening_includes_the_delay():
-    stiff = replace(paper_policy(), parameters=12 * paper_policy().parameters)
+    stiff = replace(paper_policy(), parameters=60 * paper_policy().parameters)
     assert np.abs(ClosedLoop(Robot(), 6, 1000)(stiff, np.zeros(10)).states[:, :6]).max() < 1
     assert Screen(Config().limits).violation(stiff, Robot())
 

@@ -63,8 +63,7 @@ def closing_words(summary: Summary) -> str:
     )
     if not summary["finished"]:
         lines.append(f"Not finished. Go on with: ballbot learn --resume --run {summary['run']}")
-    if summary["rollouts"]:
-        lines.append(f"Report: {summary['run']}/report.html")
+    lines.append(f"Report: {summary['run']}/report.html")
     return "\n".join(lines)
 
 

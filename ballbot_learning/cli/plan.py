@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
         fitted_cost=design.fitted_cost,
         iterations=design.plan.iterations,
         parameters=design.policy.parameters.size,
-        peak_torque=float(abs(design.plan.trajectory.torques).max()),
+        peak_torque=design.plan.peak_torque,
     )
     return (
         "iLQG cost {cost:.5f} (iterations: {iterations}), peak torque {peak_torque:.2f} N m\n"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import curve_fit
 
 from ballbot_learning.commissioning.bench import Bench, Reading, during
 from ballbot_learning.control.controller import NO_TORQUE
@@ -98,18 +99,20 @@ def _pulse(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, floa
             bench.command(NO_TORQUE)
         _wait_for_rest(bench, wheels)
         wheel = int(np.abs(angles[-1]).argmax())
-        if abs(turn := angles[-1, wheel]) > PULSE_TURN:
-            # Under a constant torque the root of the angle is a line that starts after the delay.
-            times, moving = (
-                np.array([r.time for r in readings]) - readings[0].time,
-                angles[:, wheel] / turn > 0.1,
-            )
-            slope, offset = np.polyfit(times[moving], np.sqrt(np.abs(angles[moving, wheel])), 1)
-            return wheel, math.copysign(2 * slope**2 / level, turn), -offset / slope
+        if abs(angles[-1, wheel]) > PULSE_TURN:
+            times = np.array([reading.time for reading in readings]) - readings[0].time
+            guess = (2 * angles[-1, wheel] / times[-1] ** 2, 0, 0.01)
+            (acceleration, _, delay), _ = curve_fit(_step_response, times, angles[:, wheel], guess)
+            return wheel, acceleration / level, delay
     raise RefusedError(
         f"no wheel turns freely under {level:.3g} on channel {channel} of the torque command: is "
         "that motor dead, or does robot.wheels.torque_scale need to be larger?"
     )
+
+
+def _step_response(time: Array, acceleration: float, drag: float, delay: float) -> Array:
+    since = np.maximum(time - delay, 0)
+    return acceleration / 2 * since**2 * (1 - drag * since)
 
 
 def _wait_for_rest(bench: Bench, wheels: Wheels) -> None:

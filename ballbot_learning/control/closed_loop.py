@@ -1,6 +1,8 @@
 """Running a policy on the model, with the drive's limit, delay and lag."""
 
+import functools
 import math
+from dataclasses import replace
 
 import casadi
 import numpy as np
@@ -10,9 +12,13 @@ from numpy.typing import ArrayLike
 from ballbot_learning.control.policy import FEATURES, Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
-from ballbot_learning.robot.dynamics import Model, lagged
+from ballbot_learning.robot.dynamics import Model, lagged, rest_state
 from ballbot_learning.robot.parameters import MAX_DELAY, Robot
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
+
+PREDICTION_RATE = 100.0
+LEAST_DELAY = 0.015
+"""No real loop is faster, whatever the model says."""
 
 
 class ClosedLoop:
@@ -54,3 +60,14 @@ class ClosedLoop:
             np.concatenate([start, self._idle]), policy.coefficients(self.times[:-1]), values
         )
         return Trajectory(self.times, np.vstack([start, memory[:, :STATE_SIZE]]), commands)
+
+
+def predict(policy: Policy, model: Robot, start: Array | None = None) -> Trajectory:
+    """What a policy does on a model with delay, from `start` or else from rest."""
+    return _delayed(model, policy.duration)(policy, rest_state(model) if start is None else start)
+
+
+@functools.lru_cache(2)
+def _delayed(robot: Robot, duration: float) -> ClosedLoop:
+    drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
+    return ClosedLoop(replace(robot, drive=drive), duration, PREDICTION_RATE)

@@ -17,15 +17,17 @@ from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
 from ballbot_learning.robot.dynamics import Model, rest_state
+from ballbot_learning.robot.linear import StepJacobians
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PITCH, ROLL, STATE_SIZE, WHEELS, Array
 
-MAX_PASSES = 60
+MAX_PASSES = 200
 TOLERANCE = 1e-4
 """Stop when another iteration promises less than this share of the cost."""
 STEP_SIZES = 0.5 ** np.arange(10)
 _MIN_DAMPING = 1e-3
-_PENALTIES = (10, 300, 1e4)
+_MAX_DAMPING = 1e4
+_PENALTIES = (3, 30, 300, 3e3, 3e4)
 _SWEEPS = 8
 _TOO_HARD = "the task is too hard for this robot; allow more time, or move the goal closer"
 
@@ -38,6 +40,11 @@ class Plan:
     gains: Array
     cost: float
     iterations: int = 0
+
+    @property
+    def peak_torque(self) -> float:
+        """The largest torque of any wheel."""
+        return float(np.abs(self.trajectory.torques).max())
 
 
 class _Bounds(NamedTuple):
@@ -57,6 +64,7 @@ class Ilqg:
         period, model = duration / steps, Model(robot)
         self._rest, self._lqr = rest_state(robot), lqr_gain(robot, period)
         self._forward = Compiled(_forward_step(model, cost, period).mapaccum(steps))
+        self._motion = StepJacobians(model, steps, period)
         self._backward = Compiled(_backward_step(model, cost, period).mapaccum("all", steps, 2))
         terminal = cost.terminal(model.state)
         hessian, gradient = casadi.hessian(terminal, model.state)
@@ -67,14 +75,18 @@ class Ilqg:
     def solve(self, start: Array, max_torque: float) -> Plan:
         """Find a locally optimal plan from `start` that keeps within `max_torque`."""
         plan = self._descend(self._first_guess(start), _Bounds())
-        if np.abs(plan.trajectory.torques).max() <= max_torque:
+        if plan.peak_torque <= max_torque:
             return plan
         # A clipped torque has no feedback, so on this unstable plant the control-limited pass
         # crawls from a poor guess. A rising penalty brings it close first.
         scale = abs(plan.cost) / (self._times[-1] * max_torque**2)
-        stages = [_Bounds(np.inf, 0.999 * max_torque, scale * factor) for factor in _PENALTIES]
-        for bounds in [*stages, _Bounds(max_torque)]:
-            plan = self._descend(plan, bounds)
+        soft = 0.999 * max_torque
+        for factor in _PENALTIES:
+            plan = self._descend_from(plan, _Bounds(np.inf, soft, scale * factor))
+        while soft > 0 and (excess := plan.peak_torque - max_torque) > 0:
+            soft -= excess + 0.001 * max_torque
+            plan = self._descend_from(plan, _Bounds(np.inf, soft, scale * _PENALTIES[-1]))
+        plan = self._descend_from(plan, _Bounds(max_torque))
         # The policy needs feedback also where the plan saturates: the controller clips it.
         return replace(plan, gains=self._improvement(plan.trajectory, 0.0, _Bounds())[1])
 
@@ -90,9 +102,14 @@ class Ilqg:
         ]
         return min(guesses, key=lambda guess: guess.cost)
 
-    def _descend(self, guess: Plan, bounds: _Bounds) -> Plan:
-        states, iterations, damping = guess.trajectory.states, guess.iterations, 0.0
-        plan = self._roll(states[0], states[:-1], guess.trajectory.torques, guess.gains, bounds)
+    def _descend_from(self, plan: Plan, bounds: _Bounds) -> Plan:
+        """Descend under other bounds than the plan's own."""
+        states = plan.trajectory.states
+        guess = self._roll(states[0], states[:-1], plan.trajectory.torques, plan.gains, bounds)
+        return self._descend(replace(guess, iterations=plan.iterations), bounds)
+
+    def _descend(self, plan: Plan, bounds: _Bounds) -> Plan:
+        iterations, damping = plan.iterations, 0.0
         if not np.isfinite(plan.cost):
             raise PlanningError(f"the model falls within its torque limit: {_TOO_HARD}")
         for _ in range(MAX_PASSES):
@@ -100,6 +117,8 @@ class Ilqg:
             if damping <= _MIN_DAMPING and 0 <= promised <= TOLERANCE * abs(plan.cost) + 1e-12:
                 return Plan(plan.trajectory, gains, plan.cost, iterations)
             better = self._line_search(plan, change, gains, promised, bounds)
+            if better is None and damping > _MAX_DAMPING and bounds != _Bounds():
+                return replace(plan, iterations=iterations)  # A limit's corner stops all descent.
             if better is None:
                 damping = max(10 * damping, _MIN_DAMPING)
             else:
@@ -118,6 +137,7 @@ class Ilqg:
             self._times[-2::-1, None],
             along.states[-2::-1],
             along.torques[::-1],
+            self._motion(along.states, along.torques)[::-1].reshape(len(along.torques), -1),
             damping,
             bounds,
         )
@@ -170,7 +190,7 @@ def _backward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
     point = casadi.vertcat(model.state, model.torque)
     x, u = slice(0, STATE_SIZE), slice(STATE_SIZE, STATE_SIZE + WHEELS)
 
-    motion = casadi.jacobian(model.step(model.state, model.torque, period), point)
+    motion = SX.sym("Fz", STATE_SIZE + WHEELS, STATE_SIZE).T
     running = period * _running(cost, time, model.state, model.torque, bounds)
     curvature, slope = casadi.hessian(running, point)
     slope = slope + motion.T @ gradient
@@ -192,6 +212,7 @@ def _backward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
             time,
             model.state,
             model.torque,
+            casadi.vec(motion.T),
             damping,
             casadi.vertcat(*bounds),
         ],

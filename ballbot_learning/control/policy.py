@@ -8,10 +8,12 @@ from numpy.typing import ArrayLike
 
 from ballbot_learning.control.ilqg import Plan
 from ballbot_learning.control.task import MAX_BASIS_COUNT, MAX_DURATION
+from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array, Values
 
 FEATURES = 1 + STATE_SIZE
+_RIDGE = 1e-4
 _SHARPNESS = 4 * math.log(3)
 """Makes neighbouring Gaussians cross at a third of their peak."""
 
@@ -52,6 +54,17 @@ class Policy:
         basis = activations(along.times[:-1], duration, basis_count)
         fitted, *_ = np.linalg.lstsq(basis, coefficients.reshape(len(basis), -1), rcond=None)
         return cls(duration, fitted.reshape(basis_count, FEATURES, WHEELS))
+
+    def matched(self, along: Trajectory) -> "Policy":
+        """A nearby policy that gives, in the states of a motion, that motion's torques.
+
+        `fit` leaves the correction of its errors to feedback, which a saturated motor lacks.
+        """
+        basis = self.activations(along.times[:-1])[..., None] * features(along.states[:-1])[:, None]
+        basis = basis.reshape(len(basis), -1)
+        error = along.torques - basis @ self.parameters.reshape(-1, WHEELS)
+        change = np.linalg.solve(basis.T @ basis + _RIDGE * np.eye(basis.shape[1]), basis.T @ error)
+        return self.moved(np.reshape(change, self.parameters.shape).astype(float))
 
     def moved(self, change: Array) -> "Policy":
         """This policy with `change` added to its parameters."""

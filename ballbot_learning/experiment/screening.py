@@ -1,30 +1,13 @@
 """Trying every policy on the model before it may reach the motors."""
 
 import functools
-from dataclasses import replace
 
-from ballbot_learning.control.closed_loop import ClosedLoop
+from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.limits import Envelope, Limits
 from ballbot_learning.control.policy import Policy
-from ballbot_learning.control.trajectory import Trajectory
-from ballbot_learning.robot.dynamics import rest_state
 from ballbot_learning.robot.parameters import Robot
 
-RATE = 100.0
-LEAST_DELAY = 0.015
-"""No real loop is faster, whatever the model says."""
 _HALVINGS = 8
-
-
-def predict(policy: Policy, model: Robot) -> Trajectory:
-    """What a policy does on a model with delay, from rest."""
-    return _closed_loop(model, policy.duration)(policy, rest_state(model))
-
-
-@functools.lru_cache(2)
-def _closed_loop(robot: Robot, duration: float) -> ClosedLoop:
-    drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
-    return ClosedLoop(replace(robot, drive=drive), duration, RATE)
 
 
 class Screen:

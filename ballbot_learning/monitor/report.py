@@ -8,11 +8,11 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
+from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.protocol import Purpose
-from ballbot_learning.experiment.screening import predict
 from ballbot_learning.monitor.plots import BLUE, COLOURS, ORANGE, RED, draw_curve, draw_floor, label
 from ballbot_learning.recording.archive import Archive
 from ballbot_learning.recording.files import write_whole

@@ -1,12 +1,12 @@
 """The recorder's ear: it tapes the topics undecoded, and knows when a rollout is all there."""
 
 import collections
-import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from rclpy.serialization import serialize_message
+from std_msgs.msg import UInt64
 
 from ballbot_learning import msg
 from ballbot_learning.experiment.config import Config
@@ -44,7 +44,7 @@ class Capture:
         self._began = 0.0
         samples = [topic for topic in topics.RECORDED if not topic.latched]
         self._inboxes = {topic: node.inbox(topic, _BACKLOG, raw=True) for topic in samples}
-        self._steps = {topic: itertools.count() for topic in samples}
+        self._taped = node.publisher(topics.TAPED)
         self._period = 1 / config.robot.imu.rate
         node.subscribe(topics.POLICY, self._take_policy)
         node.subscribe(topics.OUTCOME, self._take_outcome, 10)
@@ -76,13 +76,15 @@ class Capture:
 
     def _fetch(self) -> None:
         for topic, inbox in self._inboxes.items():
-            if self._lock_step:  # Each topic then has one message a step.
-                steps = zip(waiting(inbox), self._steps[topic], strict=False)
-                self.tape[topic].extend((EPOCH + n * self._period, data) for (data, _), n in steps)
-            else:
-                self.tape[topic].extend(
-                    (info["received_timestamp"] * 1e-9, data) for data, info in waiting(inbox)
-                )
+            self.tape[topic].extend((self._arrival(info), data) for data, info in waiting(inbox))
+        if self._lock_step and all(self.tape[topic] for topic in self._inboxes):
+            reached = min(self.tape[topic][-1][0] for topic in self._inboxes)
+            self._taped.publish(UInt64(data=round((reached - EPOCH) / self._period)))
+
+    def _arrival(self, info: dict[str, int]) -> float:
+        if self._lock_step:  # Each topic then has one message a step.
+            return EPOCH + (info["publication_sequence_number"] - 1) * self._period
+        return info["received_timestamp"] * 1e-9
 
     def _take_policy(self, message: msg.Trial) -> None:
         self._began = self._time_of(message)

@@ -7,8 +7,8 @@ import math
 import re
 
 from ballbot_learning import msg
+from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.experiment.screening import predict
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.recording.run import Record, Run
 from ballbot_learning.recording.summary import Summary

@@ -48,7 +48,7 @@ class RecorderNode(BallbotNode):
         """Save what is left, and end with a report."""
         self.attended = False
         self._save(hurry=True)
-        if not self._news.finished and self._run.records:
+        if not self._news.finished:
             self._unsaved = True
             self._save(report=True)
 

@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Any
 
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, UInt64
 from std_srvs.srv import Trigger
 
 from ballbot_learning import msg
@@ -42,7 +42,7 @@ class SupervisorNode(BallbotNode):
         self._wheels, self._offered = config.robot.wheels, msg.Trial()
         self._order, self._ordered = msg.Command(), supervisor.command
         self._first_sequence = time.time_ns()  # A controller may remember an earlier supervisor's.
-        self._heard, self._held = msg.Control(), False
+        self._heard, self._held, self._taped = msg.Control(), False, 0
         self._reported, self._loop_delay, self._leaving = 0, 0.0, False
 
         self._command, self._policy = self.publisher(topics.COMMAND), self.publisher(topics.POLICY)
@@ -54,6 +54,7 @@ class SupervisorNode(BallbotNode):
         self.subscribe(topics.CONTROL, self._on_control, BACKLOG)
         self.subscribe(topics.LEDGER, self._on_ledger)
         self.subscribe(topics.PROPOSAL, self._on_proposal)
+        self.subscribe(topics.TAPED, self._on_taped)
         for name in REQUESTS:
             self.create_service(Trigger, f"supervisor/{name}", functools.partial(self._serve, name))
         self.every(0.1, self._publish_status)
@@ -102,13 +103,22 @@ class SupervisorNode(BallbotNode):
         if in_force and message.controller != self._heard.controller:
             return
         self._heard, self._loop_delay = message, max(self._loop_delay, message.latency)
-        # Simulated time stands still for the learner, so that a run does not depend on its speed.
-        self._held = self.lock_step and supervisor.phase is Phase.READY and supervisor.running
-        self._held = self._held and not supervisor.agenda.answered
+        self._held = self.lock_step and self._must_wait(message)
         if not self._held:
             control = messages.read_control(message, self._first_sequence)
             (standby.on_control if standby else supervisor.step)(control)
             self._announce(repeat=self.lock_step)
+
+    def _must_wait(self, message: msg.Control) -> bool:
+        """Simulated time stands still for learner and recorder, so their speed changes nothing."""
+        supervisor = self._supervisor
+        needs_policy = supervisor.phase is Phase.READY and supervisor.running
+        too_far_ahead = message.step > self._taped + 0.9 * topics.LOCK_STEP_DEPTH
+        return too_far_ahead or (needs_policy and not supervisor.agenda.answered)
+
+    def _on_taped(self, message: UInt64) -> None:
+        self._taped = message.data
+        self._go_on()
 
     def _on_ledger(self, message: msg.Ledger) -> None:
         self._supervisor.agenda.ledger = messages.read_ledger(message)

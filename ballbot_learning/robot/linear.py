@@ -1,4 +1,4 @@
-"""The model near its rest state, where small accelerations have unique causes."""
+"""The model linearised: at its rest state, and along a motion."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import casadi
 import numpy as np
 
+from ballbot_learning.robot.compiled import Compiled, function
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.parameters import Drive, Robot
-from ballbot_learning.robot.state import PITCH, RATES, ROLL, WHEELS, Array, Pose, Values
+from ballbot_learning.robot.state import PITCH, RATES, ROLL, STATE_SIZE, WHEELS, Array, Pose, Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,3 +38,26 @@ def linearise(robot: Robot) -> Linearisation:
     jacobians = (casadi.jacobian(derivative, symbol).T for symbol in (model.state, model.torque))
     a, b = model.evaluate(*jacobians)(rest_state(robot), np.zeros(WHEELS))
     return Linearisation(a, b, np.linalg.inv(np.hstack([a[RATES][:, [ROLL, PITCH]], b[RATES]])))
+
+
+class StepJacobians:
+    """The derivative of `Model.step` by state and torque, at each step of a motion.
+
+    The model is linearised at the middle of the step, and that is integrated to RK4's order. It
+    is ten times quicker than differentiating the step, and off by the cube of the period.
+    """
+
+    def __init__(self, model: Model, steps: int, period: float) -> None:
+        flow = period * model.derivative(model.state, model.torque)
+        jacobian = casadi.jacobian(flow, casadi.vertcat(model.state, model.torque))
+        self._along = Compiled(
+            function([model.state, model.torque], [casadi.vec(jacobian.T)]).map(steps)
+        )
+
+    def __call__(self, states: Array, torques: Array) -> Array:
+        """One 10 x 13 matrix for each of n torques, held between n + 1 states."""
+        (flat,) = self._along((states[:-1] + states[1:]) / 2, torques)
+        series = first = flat.reshape(len(torques), STATE_SIZE, STATE_SIZE + WHEELS)
+        for order in (4, 3, 2):
+            series = first + first[..., :STATE_SIZE] @ series / order
+        return series + np.eye(STATE_SIZE, STATE_SIZE + WHEELS)

@@ -7,13 +7,14 @@ from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Float64MultiArray, UInt64
 from visualization_msgs.msg import MarkerArray
 
 from ballbot_learning import msg
 
 GET_ROLLOUT = "recorder/get_rollout"
-LOCK_STEP_DEPTH = 400
+LOCK_STEP_DEPTH = 2000
+"""In lock-step the simulation gets ahead of the recorder by fewer steps than this."""
 
 
 class Topic(NamedTuple):
@@ -64,6 +65,7 @@ ODOMETRY = Topic("odom", Odometry)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 
 CLOCK = Topic("clock", Clock, lossy=True)
+TAPED = Topic("taped", UInt64, latched=True)
 TRUTH = Topic("truth", msg.Truth, lossy=True)
 
 RECORDED = (IMU, JOINTS, STATE, CONTROL, TORQUE, TRUTH, POLICY, OUTCOME, EXPERIMENT)
