@@ -3,7 +3,7 @@ BIN := .venv/bin
 BUILT_FROM := pyproject.toml setup.py package.xml CMakeLists.txt \
 	$(shell find cmake config launch msg resource srv -type f -not -name '*.pyc')
 
-.PHONY: learn test lint benchmark setup
+.PHONY: learn test lint setup
 
 learn: setup
 	$(BIN)/ballbot learn $(ARGS)

@@ -1,8 +1,5 @@
 """A recording's sensors, played through the live estimator in the namespace /replay."""
 
-import atexit
-import shutil
-import tempfile
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
@@ -13,9 +10,8 @@ from launch import Action, LaunchContext, LaunchDescription
 
 def _start(context: LaunchContext) -> list[Action]:
     options, given = launching.options_from(context), context.launch_configurations
-    scratch = Path(tempfile.mkdtemp())
-    atexit.register(shutil.rmtree, scratch)
-    nodes = graph.replay(Path(given["bag"]).expanduser(), float(given["rate"]), options, scratch)
+    bag, rate = Path(given["bag"]).expanduser(), float(given["rate"])
+    nodes = graph.replay(bag, rate, options, launching.scratch())
     return launching.actions(nodes, options.rqt)
 
 

@@ -13,6 +13,7 @@ from ballbot_learning.monitor.plots import BLUE, COLOURS, RED, draw_curve, draw_
 
 HISTORY = 20.0
 """How far back, in s, tilt and torque are shown."""
+_TICKS = np.linspace(-HISTORY, 0, 5)
 
 
 class LivePlots:
@@ -73,12 +74,12 @@ class LivePlots:
         self.floor.legend(fontsize=7, ncols=3, loc="upper left", framealpha=1)
         (self._lean,) = self.tilt.plot([], [], color=BLUE)
         self.tilt.axhline(limit := math.degrees(config.limits.tilt), color=RED, linewidth=1)
-        self.tilt.set(xlim=(-HISTORY, 0), ylim=(0, 1.2 * limit))
+        self.tilt.set(xticks=_TICKS, ylim=(0, 1.2 * limit))
         label(self.tilt, "Tilt", "time, s", "degrees")
         self._torques = [
             self.torque.plot([], [], color=colour, linewidth=1, label=f"wheel {wheel}")[0]
             for wheel, colour in enumerate(COLOURS[:3], 1)
         ]
-        self.torque.set_xlim(-HISTORY, 0)
+        self.torque.set_xticks(_TICKS)
         self.torque.legend(fontsize=7, ncols=3, loc="upper left", frameon=False)
         label(self.torque, "Torque", "time, s", "N m")

@@ -80,7 +80,9 @@ class Panel(QtWidgets.QWidget):
 
     def _lay_out(self) -> None:
         cut, row, head = self.buttons[_CUT], QtWidgets.QHBoxLayout(), QtWidgets.QHBoxLayout()
-        cut.setStyleSheet(f"background: {RED}; color: white; font-weight: bold; padding: 10px 24px")
+        cut.setStyleSheet(
+            "background: #c00; color: white; font-weight: bold; padding: 12px 24px; border: none"
+        )
         for button in self.buttons.values():
             if button is cut:
                 row.addSpacing(60)

@@ -34,7 +34,7 @@ def draw_curve(axes: Axes, curve: Sequence[float]) -> None:
     if aborted.any():
         top, where = axes.get_xaxis_transform(), np.flatnonzero(aborted)
         axes.plot(where, np.full(len(where), 0.97), "x", color=RED, transform=top, label="aborted")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.1 * costs[~aborted].max(initial=0) or 1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     label(axes, "Learning curve", "iteration", "cost")
 

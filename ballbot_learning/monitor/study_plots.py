@@ -10,7 +10,7 @@ from ballbot_learning.monitor.plots import BLUE, COLOURS, GREY, ORANGE, label
 
 
 def plot_study(study: dict[str, Any]) -> Figure:
-    """Median cost with the middle half shaded, beside what is particular to the study."""
+    """Median costs. For PI²-01 and refit, the middle half of the runs is shaded."""
     figure = Figure((10, 3.9), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     methods = study["methods"]
@@ -34,8 +34,9 @@ def plot_study(study: dict[str, Any]) -> Figure:
 def _curves(axes: Axes, methods: dict[str, Any], colours: dict[str, str]) -> None:
     for name, method in methods.items():
         steps = method.get("rollouts_at") or range(len(method["median_curve"]))
-        low, high = np.percentile(method["curves"], [25, 75], axis=0)
-        axes.fill_between(steps, low, high, color=colours[name], alpha=0.12, linewidth=0)
+        if name in ("pi2-01", "refit"):
+            low, high = np.percentile(method["curves"], [25, 75], axis=0)
+            axes.fill_between(steps, low, high, color=colours[name], alpha=0.15, linewidth=0)
         axes.plot(steps, method["median_curve"], color=colours[name], label=name)
     axes.legend(frameon=False, fontsize=9, ncols=2)
 

@@ -1,6 +1,9 @@
 """A graph as actions for `ros2 launch`."""
 
+import atexit
 import dataclasses
+import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,7 +63,12 @@ def actions(graph: Graph, rqt: bool) -> list[Action]:
         for executable in graph.executables
     ]
     if rqt:
-        perspective = share() / "resource/ballbot.perspective"
+        # rqt_plot takes only absolute names.
+        shipped, perspective = (
+            share() / "resource/ballbot.perspective",
+            scratch() / "ballbot.perspective",
+        )
+        perspective.write_text(shipped.read_text().replace("'/sim/", f"'{graph.namespace}/"))
         started.append(
             Node(
                 package="rqt_gui",
@@ -71,6 +79,12 @@ def actions(graph: Graph, rqt: bool) -> list[Action]:
             )
         )
     return started
+
+
+def scratch() -> Path:
+    """A folder that lasts as long as this launch."""
+    atexit.register(shutil.rmtree, folder := tempfile.mkdtemp())
+    return Path(folder)
 
 
 def _on_exit(graph: Graph, executable: str) -> Callable[[Any, LaunchContext], list[Action]]:

@@ -79,9 +79,9 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
             spent += trial.purpose is Purpose.EXPLORE or name == "refit"
             protocol.tell(roll(trial.policy))
         policy, curve = protocol.learned, protocol.progress.curve
-        if name == "refit":  # Its last rollout, too, decides which policy is kept.
-            curve, rollouts_at = [*curve, min(curve)], [*rollouts_at, spent]
     costs = [roll(policy).score(problem.cost) for _ in range(config.learning.repeats)]
+    if name == "refit":  # Its last rollout, too, decides which policy is kept.
+        curve, rollouts_at = [*curve, float(np.mean(costs))], [*rollouts_at, spent]
     return {
         "curve": curve,
         "rollouts_at": rollouts_at,

@@ -1,0 +1,36 @@
+"""1,000 exploring rollouts on the family of MuJoCo robots, at ten times the default noise."""
+
+import collections
+
+from live import ROOT
+
+from ballbot_learning.experiment.config import load
+from ballbot_learning.experiment.protocol import Protocol, Purpose
+from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.experiment.studies.parallel import run_all
+
+ROBOTS, ROLLOUTS = 20, 50
+
+
+def explore(member: int) -> collections.Counter[str]:
+    """Even members are Rezeros and odd ones Kugles."""
+    changes = {"learning": {"noise": 10, "seed": member}, "simulator": {"family_member": member}}
+    config = load([ROOT / f"config/{('rezero', 'kugle')[member % 2]}.yaml"], changes)
+    rig, counts = Rig(config, "contact"), collections.Counter[str]()
+    protocol = Protocol(config.problem(), config.learning, config.limits)
+    while counts["explore"] < ROLLOUTS:
+        rig.start_here()
+        rollout = rig.rollout(protocol.trial.policy)
+        counts[protocol.trial.purpose.value] += 1
+        counts["aborted"] += rollout.aborted and protocol.trial.purpose is Purpose.EXPLORE
+        protocol.tell(rollout)
+    rig.start_here()
+    counts.update(screened=protocol.progress.screened, falls=rig.simulator.falls)
+    return counts
+
+
+if __name__ == "__main__":
+    total = collections.Counter[str]()
+    for counts in run_all(explore, [(member,) for member in range(ROBOTS)], "", lambda *_: None):
+        total.update(counts)
+    print(dict(total))

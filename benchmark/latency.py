@@ -1,0 +1,85 @@
+"""From an IMU message to the torque, on the wall clock: the nodes against bare relays.
+
+With a number of minutes as argument, it runs the nodes alone for that long, with the learner's
+core kept busy by `refit`, and counts missed periods.
+"""
+
+import contextlib
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from live import Observer, Rehearsal, node_command, started
+
+from ballbot_learning.nodes.loop import NotForTheExecutor, waiting
+from ballbot_learning.wire import topics
+
+PERIOD = 0.005
+BUSY = (
+    "import os, runpy; os.nice(5)\n"
+    f"while True: runpy.run_path({str(Path(__file__).with_name('refit.py'))!r})"
+)
+
+
+def listen(observer: Observer, duration: float) -> tuple[np.ndarray, np.ndarray]:
+    """When each IMU message was sent and each torque received, by the middleware's own stamps."""
+    inboxes = [
+        observer.node.create_subscription(
+            topic.type,
+            topic.name,
+            print,
+            topic.qos(2000),
+            callback_group=NotForTheExecutor(),
+            raw=True,
+        )
+        for topic in (topics.IMU, topics.TORQUE)
+    ]
+    sent, received, end = [], [], time.monotonic() + duration
+    while time.monotonic() < end:
+        time.sleep(1)
+        sent += [info["source_timestamp"] for _, info in waiting(inboxes[0])]
+        received += [info["received_timestamp"] for _, info in waiting(inboxes[1])]
+    return np.array(sent) * 1e-9, np.array(received[200:]) * 1e-9
+
+
+def percentiles(sent: np.ndarray, received: np.ndarray) -> np.ndarray:
+    """p50 and p99 of the wait, in ms, from each IMU message to the next torque."""
+    sent = sent[(received[0] < sent) & (sent < received[-1])]
+    return 1e3 * np.percentile(received[np.searchsorted(received, sent)] - sent, [50, 99])
+
+
+def nodes(duration: float, busy: bool) -> tuple[np.ndarray, np.ndarray]:
+    """A whole experiment, with recording and the standby."""
+    with Rehearsal(config="limits: {anchor_distance: 10000}") as robot:
+        robot.in_rollout()
+        for subscription in list(robot.observer.node.subscriptions):
+            robot.observer.node.destroy_subscription(subscription)
+        if busy:
+            robot.enter_context(started(sys.executable, "-c", BUSY))
+        times = listen(robot.observer, duration)
+        print({key: robot.summary[key] for key in ("rollouts", "excluded", "falls", "problem")})
+    return times
+
+
+def relays(duration: float) -> tuple[np.ndarray, np.ndarray]:
+    """The same two hops."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(started(*node_command("simulator", "/bare")))
+        for name in ("estimator", "controller"):
+            stack.enter_context(
+                started(sys.executable, Path(__file__).with_name("relay.py"), "/bare", name)
+            )
+        return listen(stack.enter_context(Observer("/bare")), duration)
+
+
+if len(sys.argv) > 1:
+    sent, received = nodes(60 * float(sys.argv[1]), busy=True)
+    for name, gaps in (("IMU", np.diff(sent)), ("torque", np.diff(received))):
+        print(
+            f"{name}: {np.sum(gaps > 2 * PERIOD)} of {len(gaps)} periods missed, longest gap {1e3 * gaps.max():.1f} ms"
+        )
+else:
+    ours, bare = percentiles(*nodes(45, busy=False)), percentiles(*relays(45))
+    for name, a, b in zip(("p50", "p99"), ours, bare, strict=True):
+        print(f"{name}: {a:.2f} ms against {b:.2f} ms, a ratio of {a / b:.2f}")
