@@ -1,5 +1,6 @@
 """SIGKILL the controller or the estimator at 20 random moments of a rollout on the wall clock."""
 
+import itertools
 import random
 import shutil
 import signal
@@ -17,7 +18,7 @@ for trial in range(20):
         robot.signal(node, signal.SIGKILL)
         time.sleep(4)
         arrivals = [arrival for arrival, _ in list(robot.torques) if arrival > killed - 0.02]
-        held = max(b - a for a, b in zip(arrivals, arrivals[1:100], strict=False))
+        held = max(b - a for a, b in itertools.pairwise(arrivals[:100]))
         survived += (up := robot.upright and robot.status.standby)
     print(
         f"{name}, {node} at {moment:.2f} s: torque held {1e3 * held:.0f} ms, up: {up}", flush=True

@@ -76,9 +76,8 @@ def relays(duration: float) -> tuple[np.ndarray, np.ndarray]:
 if len(sys.argv) > 1:
     sent, received = nodes(60 * float(sys.argv[1]), busy=True)
     for name, gaps in (("IMU", np.diff(sent)), ("torque", np.diff(received))):
-        print(
-            f"{name}: {np.sum(gaps > 2 * PERIOD)} of {len(gaps)} periods missed, longest gap {1e3 * gaps.max():.1f} ms"
-        )
+        missed, longest = np.sum(gaps > 2 * PERIOD), 1e3 * gaps.max()
+        print(f"{name}: {missed} of {len(gaps)} periods missed, longest gap {longest:.1f} ms")
 else:
     ours, bare = percentiles(*nodes(45, busy=False)), percentiles(*relays(45))
     for name, a, b in zip(("p50", "p99"), ours, bare, strict=True):

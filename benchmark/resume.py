@@ -19,7 +19,6 @@ print(
         {key: summary[key] for key in ("finished", "counted", "expected_rollouts", "excluded")}
     )
 )
-print(
-    f"{sum(path.read_text() == text for path, text in kept.items())} of {len(kept)} records unchanged"
-)
+unchanged = sum(path.read_text() == text for path, text in kept.items())
+print(f"{unchanged} of {len(kept)} records unchanged")
 print(f"the learner's policies replay to {replay['updates'][0]['deviation']:.1e}")

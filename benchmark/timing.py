@@ -24,7 +24,7 @@ def best_times(jobs: Mapping[str, Callable[[], object]], rounds: int = 15) -> di
 
 
 def measured(*arguments: object) -> tuple[dict[str, Any], float, float]:
-    """Run `ballbot`. Returns its JSON, its time in s, and the peak memory of its processes in MB."""
+    """Run `ballbot`. Returns its JSON, its time in s, and its processes' peak memory in MB."""
     start, peaks = time.perf_counter(), {}
     with tempfile.TemporaryFile() as output:
         command = [*BALLBOT, *map(str, arguments), "--json"]

@@ -156,6 +156,17 @@ def test_a_run_killed_at_random_moments_loses_and_repeats_no_saved_rollout(finis
     assert ballbot("replay", "run")["updates"][0]["deviation"] < 1e-9
 
 
+def test_a_damaged_last_bag_costs_that_rollout_alone(finished):
+    shutil.copytree(finished, "run")
+    Path("run/rollouts/0008/metadata.yaml").unlink()
+    os.truncate("run/rollouts/0008/0008.mcap", 5000)
+    replay = ballbot("replay", "run")
+    assert len(replay["rollouts"]) == 8
+    assert "cut off" in replay["losses"][0]
+    result = ballbot("learn", "--run", "run", "--resume")
+    assert (result["finished"], result["counted"], result["excluded"]) == (True, 9, 1)
+
+
 def test_a_discarded_rollout_is_repeated_and_the_learner_forgets_it(short):
     with (
         Observer("/sim") as observer,

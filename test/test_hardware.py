@@ -16,6 +16,15 @@ from ballbot_learning.wire import topics
 
 pytestmark = pytest.mark.wall_clock
 SHORT = Rehearsal.TOLERANT + "task: {goal: [0.3, 0], duration: 2}\n"
+VIEWER = """
+import rclpy, sys
+from ballbot_learning.wire import topics as t
+rclpy.init()
+node = rclpy.create_node("viewer", namespace=sys.argv[1])
+for each in t.TORQUE, t.STATUS, t.TELEMETRY, t.ODOMETRY, t.STATE, t.CONTROL, t.COMMAND:
+    node.create_subscription(each.type, each.name, print, each.qos(1000))
+rclpy.spin(node)
+"""
 
 
 def test_an_experiment_from_arming_to_cutting_the_torque():
@@ -114,7 +123,7 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         os.killpg(robot.launcher.pid, first)
         time.sleep(0.2)
         os.killpg(robot.launcher.pid, signal.SIGINT)
-        assert robot.record(rollout)["reason"] == "interrupted by a signal"
+        assert robot.record(rollout)["result"] == "excluded"
         time.sleep(2)
         os.killpg(robot.launcher.pid, signal.SIGHUP)
         time.sleep(1)
@@ -169,16 +178,9 @@ def test_arming_is_refused_beside_a_foreign_publisher_whatever_its_name():
 
 
 def test_a_frozen_viewer_does_not_hold_up_control():
-    listen = (
-        "import rclpy, sys; from ballbot_learning.wire import topics as t; rclpy.init()\n"
-        "node = rclpy.create_node('viewer', namespace=sys.argv[1])\n"
-        "for each in t.TORQUE, t.STATUS, t.TELEMETRY, t.ODOMETRY, t.STATE, t.CONTROL, t.COMMAND:\n"
-        "    node.create_subscription(each.type, each.name, print, each.qos(1000))\n"
-        "rclpy.spin(node)"
-    )
     with (
         Rehearsal(config=SHORT) as robot,
-        started(sys.executable, "-u", "-c", listen, robot.namespace, log="viewer.log") as viewer,
+        started(sys.executable, "-u", "-c", VIEWER, robot.namespace, log="viewer.log") as viewer,
     ):
         robot.until(lambda: os.path.getsize("viewer.log"))
         viewer.send_signal(signal.SIGSTOP)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from live import BALLBOT, ROOT, node_command, started, wait_for
 from test_experiment import saved, summary_of
-from test_hardware import SHORT
+from test_hardware import SHORT, VIEWER
 
 from ballbot_learning.nodes.network import CONFINED
 
@@ -61,6 +61,22 @@ def hosts():
         yield robot, laptop
 
 
+def log():
+    return Path("output.log").read_text()[-5000:]
+
+
+def start_robot(host, *options):
+    Path("short.yaml").write_text(SHORT + "learning: {iterations: 0, repeats: 1}")
+    files = ["--config", ROOT / "config/rezero.yaml", "--config", "short.yaml"]
+    host.start(*node_command("simulator"))
+    host.start(*BALLBOT, "learn", "--plant", "hardware", "--run", "run", *files, *options)
+
+
+def arm_and_start(host):
+    wait_for(lambda: host.run(*BALLBOT, "send", "arm", check=False).returncode == 0, why=log)
+    host.run(*BALLBOT, "send", "start")
+
+
 def test_a_simulation_is_seen_by_its_own_computer_alone_and_under_sim_alone(hosts):
     robot, laptop = hosts
     laptop.start(*BALLBOT, "learn", "--run", "run", "--separate")
@@ -74,15 +90,9 @@ def test_a_simulation_is_seen_by_its_own_computer_alone_and_under_sim_alone(host
 
 def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
     robot, laptop = hosts
-    Path("short.yaml").write_text(SHORT)
-    files = ["--config", ROOT / "config/rezero.yaml", "--config", "short.yaml"]
-    robot.start(*node_command("simulator"))
-    options = ["--no-learner", "--run", "run", "--iterations", 0, "--repeats", 1]
-    robot.start(*BALLBOT, "learn", "--plant", "hardware", *files, *options)
+    start_robot(robot, "--no-learner")
     laptop.start(*node_command("learner"))
-    log = Path("output.log").read_text
-    wait_for(lambda: robot.run(*BALLBOT, "send", "arm", check=False).returncode == 0, why=log)
-    robot.run(*BALLBOT, "send", "start")
+    arm_and_start(robot)
     wait_for(Path("run/policies/0000.json").exists, why=log)
     laptop.run("ip", "link", "set", "cable", "down")
     time.sleep(25)  # Long enough for the middleware to give the learner up.
@@ -90,3 +100,15 @@ def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
     laptop.run("sh", "-c", PLUG_IN)
     wait_for(lambda: summary_of("run")["finished"], 90, why=log)
     assert (summary_of("run")["counted"], summary_of("run")["falls"]) == (3, 0)
+
+
+def test_a_viewer_on_a_slow_link_does_not_hold_up_control(hosts):
+    robot, laptop = hosts
+    start_robot(robot)
+    laptop.start(sys.executable, "-c", VIEWER, "/")
+    wait_for(lambda: "Control(" in Path("output.log").read_text())
+    slow = ["tbf", "rate", "100kbit", "burst", "2000", "limit", "10000000"]
+    if robot.run("tc", "qdisc", "add", "dev", "cable", "root", *slow, check=False).returncode:
+        pytest.skip("this kernel cannot slow a link down")
+    arm_and_start(robot)
+    assert '"completed"' in wait_for(saved)[0].read_text()

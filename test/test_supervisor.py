@@ -20,7 +20,7 @@ from helpers import (
 from ballbot_learning.control.controller import Command, Controller, Mode
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.experiment.agenda import Ledger, Outcome, Proposal, Result
+from ballbot_learning.experiment.agenda import Agenda, Ledger, Outcome, Proposal, Result
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot.parameters import Robot
@@ -166,6 +166,16 @@ def test_a_proposal_for_another_run_or_revision_never_runs():
         rig.supervisor.agenda.proposal = stale
         assert Mode.POLICY not in {step.mode for step in run_for(rig, 5)}
         assert rig.supervisor.waiting_for() == "waiting for the learner"
+
+
+def test_a_late_proposal_does_not_displace_the_present_one():
+    agenda = Agenda()
+    agenda.ledger = Ledger("run", 3, 3, (2,))
+    assert agenda.offer(Proposal("run", 3, paper_policy()))
+    assert not agenda.offer(Proposal("run", 2))
+    assert not agenda.offer(Proposal("another", 9))
+    assert agenda.answered
+    assert not agenda.finished
 
 
 def test_a_policy_runs_once_and_the_next_waits_for_the_record():

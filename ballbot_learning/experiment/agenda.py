@@ -64,6 +64,14 @@ class Agenda:
         self.ledger, self.proposal = Ledger(), Proposal()
         self.outcomes: list[Outcome] = []
 
+    def offer(self, proposal: Proposal) -> bool:
+        """Take a proposal, unless it would displace a newer one. Says whether it did."""
+        held = self.proposal
+        late = proposal.revision < held.revision if proposal.run == held.run else self.answered
+        if not late:
+            self.proposal = proposal
+        return not late
+
     def report(self, outcome: Outcome) -> None:
         """Queue an outcome. Nothing more runs until it is in the record."""
         self.outcomes.append(outcome)

@@ -51,7 +51,6 @@ class Capture:
 
     def due(self, hurry: bool = False) -> Iterator[tuple[Take, msg.Outcome]]:
         """Each outcome whose messages are in. It is forgotten once the next is asked for."""
-        self._fetch()
         tape = self.tape
         while self.outcomes:
             end, outcome = self.outcomes[0]
@@ -74,7 +73,8 @@ class Capture:
         """The last message of a topic, or None."""
         return decode(topic, self.tape[topic][-1][1]) if self.tape[topic] else None
 
-    def _fetch(self) -> None:
+    def fetch(self) -> None:
+        """Tape the messages that have come."""
         for topic, inbox in self._inboxes.items():
             self.tape[topic].extend((self._arrival(info), data) for data, info in waiting(inbox))
         if self._lock_step and all(self.tape[topic] for topic in self._inboxes):

@@ -40,7 +40,7 @@ def run(*kinds: Callable[[Loop], BallbotNode], niceness: int = 0) -> int:
         finally:
             for node in nodes:
                 node.close()
-    except BallbotError as error:
+    except (BallbotError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     finally:

@@ -1,12 +1,13 @@
 """The recorder node. It alone writes the run, so that control never waits for a disk."""
 
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from ballbot_learning import msg, srv
 from ballbot_learning.errors import BallbotError, RecordError, RefusedError
-from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.agenda import Ledger, Result
 from ballbot_learning.experiment.config import parse_yaml
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.capture import Capture
@@ -18,6 +19,8 @@ from ballbot_learning.recording.run import Run, lock
 from ballbot_learning.recording.summary import save_model, save_summary, stored_news, summarise
 from ballbot_learning.wire import messages, topics
 
+RETRY_TIME = 1.0
+
 
 class RecorderNode(BallbotNode):
     """A write that fails is tried again while the robot waits. A simulation ends instead."""
@@ -27,9 +30,11 @@ class RecorderNode(BallbotNode):
         path = Path(self.wiring("run", "runs/latest", "The run's folder"))
         lock(Run(path).path / "rollouts")
         self._run, self._model = Run(path), ""
-        self._archive, self._news = Archive(self._run), stored_news(self._run)._replace(problem="")
-        self._earlier_falls, self._unsaved, self._failure = self._news.falls, True, ""
-        self._unfinished, self._status = True, msg.Status()
+        self._archive = Archive(self._run)
+        self._archive.recover()
+        self._news, self._status = stored_news(self._run)._replace(problem=""), msg.Status()
+        self._earlier_falls, self._unsaved = self._news.falls, True
+        self._published, self._retry_at = Ledger(), 0.0
 
         experiment = experiment_message(self._run)
         self._capture = Capture(self, self._run.config, experiment, self._on_policy)
@@ -46,15 +51,12 @@ class RecorderNode(BallbotNode):
 
     def close(self) -> None:
         """Save what is left, and end with a report."""
-        self.attended = False
-        self._save(hurry=True)
-        if not self._news.finished:
-            self._unsaved = True
-            self._save(report=True)
+        self._capture.fetch()
+        self._save(closing=True)
 
     def _on_policy(self, message: msg.Trial) -> None:
         policy = messages.read_policy(message.policy)
-        if policy and message.rollout == len(self._run.records) and not self._unfinished:
+        if policy and message.rollout == len(self._run.records):
             try:
                 self._run.begin(policy)
             except OSError as error:  # The bag has the policy too, and its write is repeated.
@@ -91,7 +93,9 @@ class RecorderNode(BallbotNode):
             return response
 
     def _work(self) -> None:
-        self._save()
+        self._capture.fetch()
+        if time.monotonic() >= self._retry_at:
+            self._save()
         self._display.show_motion()
         self._capture.tidy()
         if not self.attended and not self._capture.outcomes:
@@ -99,27 +103,23 @@ class RecorderNode(BallbotNode):
                 raise RefusedError(self._news.problem)
             self.done |= self._news.finished
 
-    def _save(self, hurry: bool = False, report: bool = False) -> None:
-        before, failure = self._run.ledger(self._failure), ""
+    def _save(self, closing: bool = False) -> None:
+        """Bring the disk up to date, and then the ledger."""
+        problem = ""
         try:
-            first, self._unsaved = self._unfinished, self._unsaved or bool(self._capture.outcomes)
-            self._save_rollouts(hurry)
-            if first or self._run.ledger(failure) != before:
-                self._ledger.publish(msg.Ledger(**self._run.ledger()._asdict()))
-            if self._unsaved:
-                self._save_summary(report)
+            self._save_rollouts(hurry=closing)
+            if self._unsaved or (closing and not self._news.finished):
+                self._save_summary(report=closing or self._news.finished)
         except OSError as error:
-            failure = f"cannot write to {self._run.path}: {error.strerror}"
-            if not self.attended:
-                raise RecordError(failure) from error
-            if failure != self._failure:
-                self._ledger.publish(msg.Ledger(**self._run.ledger(failure)._asdict()))
-        self._failure = failure
+            problem = f"cannot write to {self._run.path}: {error.strerror}"
+            self._retry_at = time.monotonic() + RETRY_TIME
+            if closing or not self.attended:
+                raise RecordError(problem) from error
+        if (ledger := self._run.ledger(problem)) != self._published:
+            self._published = ledger
+            self._ledger.publish(msg.Ledger(**ledger._asdict()))
 
     def _save_rollouts(self, hurry: bool) -> None:
-        if self._unfinished:
-            self._run.settle_unfinished()
-            self._unfinished = False
         for take, message in self._capture.due(hurry):
             outcome = messages.read_outcome(message)
             if self._run.ledger().holds(outcome):
@@ -128,6 +128,7 @@ class RecorderNode(BallbotNode):
                 self._run.discard(outcome.rollout, outcome.reason)
             else:
                 self._archive.add(take, outcome)
+            self._unsaved = True
             self._display.show_record(self._run.records[outcome.rollout])
 
     def _save_summary(self, report: bool) -> None:
@@ -138,7 +139,7 @@ class RecorderNode(BallbotNode):
         summary = summarise(self._run, self._news._replace(falls=falls))
         if self._model:
             save_model(self._run, parse_yaml(self._model.encode()))
-        if report or self._news.finished:
+        if report:
             from ballbot_learning.monitor.report import write_report
 
             write_report(self._run, summary)

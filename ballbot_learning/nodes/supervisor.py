@@ -31,6 +31,9 @@ from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.wire import messages, topics, views
 from ballbot_learning.wire.drivers import set_stamp
 
+UNATTENDED_SILENCE = 30.0
+"""A simulation whose controller has said nothing for this long, in s, is given up."""
+
 
 class SupervisorNode(BallbotNode):
     """In lock-step nothing stalls or dies, so there is no standby."""
@@ -125,10 +128,8 @@ class SupervisorNode(BallbotNode):
         self._go_on()
 
     def _on_proposal(self, message: msg.Proposal) -> None:
-        agenda = self._supervisor.agenda
-        late = (message.run, message.revision) < (agenda.ledger.run, agenda.ledger.revision)
-        if not (agenda.answered and (late or message.run != agenda.ledger.run)):
-            agenda.proposal, self._offered = messages.read_proposal(message), message.trial
+        if self._supervisor.agenda.offer(messages.read_proposal(message)):
+            self._offered = message.trial
         self._go_on()
 
     def _on_imu(self, standby: Standby, sample: ImuSample, arrival: float) -> None:
@@ -139,6 +140,8 @@ class SupervisorNode(BallbotNode):
         self._send(standby.tick())
         echoed = self._heard.sequence == self._order.sequence and not standby.in_charge
         self._announce(repeat=not echoed and self._supervisor.command.sequence > 0)
+        if not self.attended and standby.control_silence > UNATTENDED_SILENCE:
+            self._supervisor.latch(self._supervisor.why_not_arm())
         self.done = self._leaving and standby.torque_is_off
 
     def _go_on(self) -> None:

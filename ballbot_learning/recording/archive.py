@@ -22,6 +22,16 @@ class Archive:
         self._run, self._cost = run, run.config.problem().cost
         self._latest: dict[int, Trajectory] = {}
 
+    def recover(self) -> None:
+        """Give up the last rollout, if the run's end left it unsaved or its bag damaged."""
+        run = self._run
+        run.settle_unfinished()
+        if run.records and run.records[-1].result.counts:
+            try:
+                self._read(run.records[-1].id)
+            except RecordError as error:
+                run.discard(run.records[-1].id, str(error))
+
     def add(self, take: Take, outcome: Outcome) -> Record:
         """Judge a take, and write it. One with a gap is excluded whatever its outcome."""
         run, (_, result, reason) = self._run, outcome

@@ -2,22 +2,19 @@
 
 import collections
 import functools
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError, RefusedError
 from ballbot_learning.experiment.agenda import Outcome, Result
 from ballbot_learning.experiment.config import Config, load
-from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.recording.archive import scored
 from ballbot_learning.recording.bag_reader import Bag
+from ballbot_learning.recording.relearner import Relearner
 from ballbot_learning.recording.run import Record, Run, is_run
 from ballbot_learning.recording.scan import Scan
 from ballbot_learning.recording.take import Take
@@ -50,7 +47,7 @@ class Replay:
 
     def __init__(self, changes: Sequence[Path] = (), namespace: str | None = None) -> None:
         self._changed = functools.lru_cache(4)(lambda config: load(changes, base=config))
-        self._namespace, self._seen = namespace, set[Path | bytes]()
+        self._namespace, self._seen = namespace, set[Hashable]()
         self.topics: collections.Counter[str] = collections.Counter()
         self.rollouts: list[dict[str, Any]] = []
         self.rejected: list[dict[str, Any]] = []
@@ -59,8 +56,7 @@ class Replay:
 
     def read(self, path: Path) -> None:
         """Recompute the costs in a run or a bag and, for a run, the policies that follow."""
-        run = Run(path) if is_run(path) else None
-        protocol, deviations = None, list[float]()
+        learner = None
         for found in self.find(path):
             config, take = self._changed(found.config), found.take
             try:
@@ -69,27 +65,11 @@ class Replay:
                 self._reject(take.rollout, found.bag, str(error))
                 continue
             self._enter(found, along, config)
-            if run and take.rollout == run.counted[len(deviations)].id:
-                protocol = protocol or _protocol(run, config)
-                rollout = found.rollout(along)
-                if (
-                    protocol.trial
-                    and protocol.trial.policy.parameters.shape == rollout.policy.parameters.shape
-                ):
-                    deviations.append(
-                        np.abs(protocol.trial.policy.parameters - rollout.policy.parameters).max()
-                    )
-                    protocol.tell(rollout)
-        if protocol and deviations:
-            largest, curve = float(max(deviations)), protocol.progress.curve
-            self.updates.append(
-                {
-                    "run": str(path),
-                    "policies": len(deviations),
-                    "deviation": largest,
-                    "curve": curve,
-                }
-            )
+            if found.record:
+                learner = learner or Relearner(Run(path), config)
+                learner.tell(take.rollout, found.rollout(along))
+        if learner and learner.deviations:
+            self.updates.append(learner.findings())
 
     def find(self, path: Path) -> Iterator[Found]:
         """Each whole rollout in a run or a bag that has not been found before."""
@@ -124,10 +104,7 @@ class Replay:
                 defect = f"{outcome.result}: {outcome.reason}"
             if defect:
                 self._reject(take.rollout, bag.path, defect)
-            elif self._is_new(
-                hashlib.sha256(take.trajectory().states.tobytes()).digest()
-                + bytes(str(take.controls[0].time), "ascii")
-            ):
+            elif self._is_new((take.controls[0].controller, take.controls[0].step)):
                 short = take.controls[-1].rollout_time < recorded.task.duration - 1e-6
                 result = (
                     outcome.result if outcome else Result.ABORTED if short else Result.COMPLETED
@@ -152,7 +129,7 @@ class Replay:
     def _reject(self, rollout: int, bag: Path, reason: str) -> None:
         self.rejected.append({"id": rollout, "reason": reason, "bag": str(bag)})
 
-    def _is_new(self, mark: Path | bytes) -> bool:
+    def _is_new(self, mark: Hashable) -> bool:
         new = mark not in self._seen
         self._seen.add(mark)
         return new
@@ -174,11 +151,6 @@ def earlier_rollouts(paths: Sequence[Path], limit: int) -> list[Rollout]:
 def _outcomes(scan: Scan) -> dict[int, Outcome]:
     said = Take(0, {topics.OUTCOME: [(m.time, m.data) for t, m in scan if t is topics.OUTCOME]})
     return {message.rollout: read_outcome(message) for message in said.decoded(topics.OUTCOME)}
-
-
-def _protocol(run: Run, config: Config) -> Protocol:
-    earlier = map(run.earlier, range(run.earlier_rollouts))
-    return Protocol(config.problem(), config.learning, config.limits, run.policy(), earlier)
 
 
 _parsed = functools.lru_cache(4)(Config.from_yaml)

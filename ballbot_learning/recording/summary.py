@@ -33,7 +33,9 @@ def stored_summary(run: Run) -> Summary:
 
 def stored_news(run: Run) -> News:
     """The news in that summary."""
-    return News(**{k: v for k, v in stored_summary(run).items() if k in News._fields})
+    stored = stored_summary(run)
+    news = News(**{key: value for key, value in stored.items() if key in News._fields})
+    return news._replace(finished=news.finished and stored["counted"] == len(run.counted))
 
 
 def summarise(run: Run, news: News) -> Summary:
