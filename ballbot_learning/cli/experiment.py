@@ -1,5 +1,6 @@
 """Conducting an experiment from a terminal, without `ros2 launch`."""
 
+import shlex
 from typing import Any
 
 from ballbot_learning.cli.arguments import Result
@@ -8,7 +9,6 @@ from ballbot_learning.cli.terminal import progress_bar
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.nodes import graph
 from ballbot_learning.nodes.options import Options
-from ballbot_learning.recording.run import Run
 from ballbot_learning.recording.summary import Summary, stored_summary
 
 
@@ -16,29 +16,25 @@ def conduct(options: Options, result: Result, separate: bool = False) -> None:
     """Run the nodes until they end, and put the run's summary into `result`."""
     run, nodes = graph.experiment(options)
     together = bool(nodes.parameters.get("lock_step")) and options.learner and not separate
-    with (
-        progress_bar() as bar,
-        Processes(nodes, together, options.rqt, bar.console.out) as processes,
-    ):
-        bar.console.out(f"Run {run.path}, in the namespace {nodes.namespace}")
-        task, finished = bar.add_task("Starting", total=None), False
-        while processes.running(0.2):
-            if summary := stored_summary(run):
-                bar.update(task, **_shown(summary))
-                if nodes.vital and summary["finished"] and not finished:
-                    finished = True
-                    bar.console.out(
-                        f"{closing_words(summary)}\nHold the robot, then send cut_torque."
-                    )
-        result.update(summary := stored_summary(run))
-        if summary:
-            bar.update(task, **_shown(summary))
-    if result.get("finished") or (nodes.vital and not processes.failure):
+    with progress_bar() as bar:
+        say, task = bar.console.out, bar.add_task("Starting", total=None)
+        say(f"Run {run.path}, in the namespace {nodes.namespace}")
+        with Processes(nodes, together, options.rqt, say) as processes:
+            running = True
+            while running:
+                running, was_finished = processes.running(0.2), result.get("finished")
+                if summary := stored_summary(run):
+                    result.update(summary, run=str(run.path))
+                    bar.update(task, **_shown(summary))
+                if nodes.vital and result.get("finished") and not was_finished:
+                    say(f"{closing_words(result)}\nHold the robot, then send cut_torque.")
+    if result.get("finished"):
         return
     if processes.failure:
         raise RefusedError(processes.failure)
-    bar.console.out(_how_to_resume(run))
-    raise KeyboardInterrupt
+    if not nodes.vital:  # On hardware a signal is the usual way to stop.
+        say(_how_to_resume(str(run.path)))
+        raise KeyboardInterrupt
 
 
 def closing_words(summary: Summary) -> str:
@@ -62,13 +58,13 @@ def closing_words(summary: Summary) -> str:
         "falls {falls}.".format(**summary)
     )
     if not summary["finished"]:
-        lines.append(f"Not finished. Go on with: ballbot learn --resume --run {summary['run']}")
+        lines.append(_how_to_resume(summary["run"]))
     lines.append(f"Report: {summary['run']}/report.html")
     return "\n".join(lines)
 
 
-def _how_to_resume(run: Run) -> str:
-    return f"Stopped. Go on with: ballbot learn --resume --run {run.path}"
+def _how_to_resume(run: str) -> str:
+    return f"Not finished. Go on with: ballbot learn --resume --run {shlex.quote(run)}"
 
 
 def _shown(summary: Summary) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import UInt64
 
 from ballbot_learning import msg
+from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import waiting
@@ -56,7 +57,8 @@ class Capture:
             end, outcome = self.outcomes[0]
             needed = (*_NEEDED, topics.TRUTH, topics.TORQUE) if self._lock_step else _NEEDED
             all_in = all(tape[topic] and tape[topic][-1][0] > end + MARGIN for topic in needed)
-            if not (all_in or hurry or (not self._lock_step and time.time() > end + PATIENCE)):
+            overdue = hurry or (not self._lock_step and time.time() > end + PATIENCE)
+            if not (all_in or overdue or outcome.result == Result.DISCARDED):
                 return
             yield tape.cut(outcome.rollout, self._began - MARGIN, end + MARGIN), outcome
             self.outcomes.popleft()
@@ -65,9 +67,8 @@ class Capture:
         """Forget what no rollout can need."""
         if not self.outcomes:
             newest = [self.tape[topic][-1][0] for topic in _NEEDED if self.tape[topic]]
-            self.tape.forget(
-                (min(newest, default=0) if self._lock_step else time.time()) - self._memory
-            )
+            now = min(newest, default=0) if self._lock_step else time.time()
+            self.tape.forget(now - self._memory)
 
     def latest(self, topic: Topic) -> Any:
         """The last message of a topic, or None."""

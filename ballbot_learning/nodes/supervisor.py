@@ -7,14 +7,13 @@ import functools
 import os
 import sys
 import threading
-import time
 from typing import Any
 
 from std_msgs.msg import Float64MultiArray, UInt64
 from std_srvs.srv import Trigger
 
 from ballbot_learning import msg
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.controller import Command, Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.requests import HOLD_THE_ROBOT, REQUESTS
@@ -22,6 +21,7 @@ from ballbot_learning.experiment.standby import TICK, Standby
 from ballbot_learning.experiment.supervisor import Phase, Supervisor
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop
+from ballbot_learning.nodes.orders import Orders
 from ballbot_learning.nodes.process import run
 from ballbot_learning.nodes.publishers import foreign_publishers
 from ballbot_learning.nodes.sensors import BACKLOG, subscribe_to_sensors
@@ -43,16 +43,12 @@ class SupervisorNode(BallbotNode):
         config = self.load_config()
         self._supervisor = supervisor = Supervisor(config.robot, config.limits, self.attended)
         self._wheels, self._offered = config.robot.wheels, msg.Trial()
-        self._order, self._ordered = msg.Command(), supervisor.command
-        self._first_sequence = time.time_ns()  # A controller may remember an earlier supervisor's.
-        self._heard, self._held, self._taped = msg.Control(), False, 0
+        self._orders, self._held, self._taped = Orders(self), False, 0
         self._reported, self._loop_delay, self._leaving = 0, 0.0, False
 
-        self._command, self._policy = self.publisher(topics.COMMAND), self.publisher(topics.POLICY)
-        self._outcome, self._status = (
-            self.publisher(topics.OUTCOME, 10),
-            self.publisher(topics.STATUS),
-        )
+        self._policy = self.publisher(topics.POLICY)
+        self._outcome = self.publisher(topics.OUTCOME, 10)
+        self._status = self.publisher(topics.STATUS)
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.subscribe(topics.CONTROL, self._on_control, BACKLOG)
         self.subscribe(topics.LEDGER, self._on_ledger)
@@ -74,10 +70,8 @@ class SupervisorNode(BallbotNode):
         self._leaving = True
         if self._supervisor.armed:
             self._supervisor.abort(Result.EXCLUDED, "interrupted by a signal")
-            words = f"{HOLD_THE_ROBOT}\n".encode()
-            threading.Thread(
-                target=os.write, args=(sys.stderr.fileno(), words), daemon=True
-            ).start()
+            words = (sys.stderr.fileno(), f"{HOLD_THE_ROBOT}\n".encode())
+            threading.Thread(target=os.write, args=words, daemon=True).start()
 
     def leave_now(self) -> None:
         """Cut the torque."""
@@ -91,26 +85,28 @@ class SupervisorNode(BallbotNode):
                 raise RefusedError("the experiment is shutting down")
             getattr(self._supervisor, name)()
             response.success, response.message = True, REQUESTS[name].done
+            self._leaving |= name == "cut_torque" and self._supervisor.agenda.finished
         except RefusedError as error:
             response.message = str(error)
-        self._leaving |= (
-            response.success and name == "cut_torque" and self._supervisor.agenda.finished
-        )
         self._go_on()
         self._publish_status()
         return response
 
     def _on_control(self, message: msg.Control) -> None:
-        standby, supervisor = self._standby, self._supervisor
+        standby, supervisor, orders = self._standby, self._supervisor, self._orders
         in_force = supervisor.armed and not (standby and standby.in_charge)
-        if in_force and message.controller != self._heard.controller:
+        if in_force and message.controller != orders.heard.controller:
             return
-        self._heard, self._loop_delay = message, max(self._loop_delay, message.latency)
-        self._held = self.lock_step and self._must_wait(message)
+        orders.heard, self._loop_delay = message, max(self._loop_delay, message.latency)
+        if standby:
+            standby.on_control(orders.control)
+            self._go_on()
+            return
+        self._held = self._must_wait(message)
         if not self._held:
-            control = messages.read_control(message, self._first_sequence)
-            (standby.on_control if standby else supervisor.step)(control)
-            self._announce(repeat=self.lock_step)
+            supervisor.step(orders.control)
+            self._report_outcomes()
+            self._order(supervisor.command)
 
     def _must_wait(self, message: msg.Control) -> bool:
         """Simulated time stands still for learner and recorder, so their speed changes nothing."""
@@ -134,56 +130,50 @@ class SupervisorNode(BallbotNode):
 
     def _on_imu(self, standby: Standby, sample: ImuSample, arrival: float) -> None:
         self._send(standby.on_imu(sample, arrival))
-        self._announce(repeat=False)
+        self._go_on()
 
     def _tick(self, standby: Standby) -> None:
         self._send(standby.tick())
-        echoed = self._heard.sequence == self._order.sequence and not standby.in_charge
-        self._announce(repeat=not echoed and self._supervisor.command.sequence > 0)
+        self._report_outcomes()
+        if self._orders.is_new(standby.command) or not self._orders.confirmed:
+            self._order(standby.command)
         if not self.attended and standby.control_silence > UNATTENDED_SILENCE:
             self._supervisor.latch(self._supervisor.why_not_arm())
         self.done = self._leaving and standby.torque_is_off
 
     def _go_on(self) -> None:
-        self._announce(repeat=False)
-        if self._held:
-            self._on_control(self._heard)
+        """Publish what is new. In lock-step, a command waits for the answer to a step."""
+        self._report_outcomes()
+        if self._standby and self._orders.is_new(self._standby.command):
+            self._order(self._standby.command)
+        elif self._held:
+            self._on_control(self._orders.heard)
 
     def _send(self, torque: Values | None) -> None:
         if torque is not None:
             self._torque.publish(Float64MultiArray(data=to_command(self._wheels, torque)))
 
-    def _announce(self, repeat: bool) -> None:
-        """Publish what is new: outcomes, and the command. In lock-step, a step takes that along."""
-        supervisor, heard = self._supervisor, self._heard
-        agenda, stamp = supervisor.agenda, supervisor.control.estimate.stamp
+    def _order(self, command: Command) -> None:
+        if command.mode is Mode.POLICY and self._orders.is_new(command):
+            self._offered.rollout = command.rollout
+            set_stamp(self._offered.stamp, self._supervisor.control.estimate.stamp)
+            self._policy.publish(self._offered)
+        self._orders.send(command)
+
+    def _report_outcomes(self) -> None:
+        agenda = self._supervisor.agenda
         for outcome in agenda.outcomes[self._reported :]:
             message = msg.Outcome(run=agenda.ledger.run, **outcome._asdict())
-            set_stamp(message.stamp, stamp)
+            set_stamp(message.stamp, self._supervisor.control.estimate.stamp)
             self._outcome.publish(message)
         self._reported = len(agenda.outcomes)
 
-        command = self._standby.command if self._standby else supervisor.command
-        if command[:2] != self._ordered[:2] and (repeat or not self.lock_step):
-            self._ordered, repeat = command, True
-            self._order = messages.command_message(command, self._first_sequence)
-            if command.mode is Mode.POLICY:
-                self._offered.rollout = command.rollout
-                set_stamp(self._offered.stamp, stamp)
-                self._policy.publish(self._offered)
-        if self._order.policy.parameters and heard.sequence == self._order.sequence:
-            self._order.policy = msg.Policy()
-        if repeat:
-            self._order.controller, self._order.step = heard.controller, heard.step
-            self._command.publish(self._order)
-
     def _publish_status(self) -> None:
         supervisor, standby = self._supervisor, self._standby
+        lingering = self._leaving and supervisor.armed
         status = msg.Status(
             phase=supervisor.phase.value,
-            waiting_for=HOLD_THE_ROBOT
-            if self._leaving and supervisor.armed
-            else supervisor.waiting_for(),
+            waiting_for=HOLD_THE_ROBOT if lingering else supervisor.waiting_for(),
             fault=supervisor.fault,
             standby=bool(standby and standby.in_charge),
             falls=supervisor.falls,

@@ -48,7 +48,6 @@ def summarise(run: Run, news: News) -> Summary:
     results = [record.result for record in run.records]
     return {
         **news._asdict(),
-        "run": str(run.path),
         "plant": run.plant,
         "method": run.config.learning.method,
         "seed": run.config.learning.seed,
