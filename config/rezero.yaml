@@ -7,6 +7,7 @@ robot:
     radius: 0.064
     zenith_angle: 0.785398163
     max_torque: 5.0
+    friction: 0.8
     inertia: 0
     joints: [wheel_1, wheel_2, wheel_3]
     encoder_scale: [1, 1, 1]

@@ -5,10 +5,10 @@ import os
 import pytest
 from live import ballbot
 
-from ballbot_learning.nodes.network import CONFINED, ONE_THREAD
+from ballbot_learning.nodes.network import CONFINED
 
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-os.environ.update(CONFINED | ONE_THREAD)
+os.environ.update(CONFINED)
 os.environ.update(ROS_DOMAIN_ID=str(60 + _WORKER % 40), QT_QPA_PLATFORM="offscreen")
 
 SHORT_TASK = (

@@ -91,7 +91,7 @@ def test_an_existing_file_is_not_overwritten():
 def test_an_operator_is_guided_through_it_over_the_drivers_topics():
     Path("truth.yaml").write_text(dump_yaml({"simulator": {"robot": MISWIRED}}))
     tilts = [f"tilt_{side}" for side in ("forward", "backward", "left", "right")]
-    gestures = ["lift", *tilts, "lift", *(f"turn_wheel_{n}" for n in "123"), None, "hold", "hold"]
+    gestures = ["lift", *tilts, "lift", *(f"turn_wheel_{n}" for n in "123"), "lift", "hold", "hold"]
     command = [*BALLBOT, "commission", "--config", ROOT / "config/rezero.yaml"]
     with (
         Observer() as observer,
@@ -101,7 +101,7 @@ def test_an_operator_is_guided_through_it_over_the_drivers_topics():
         torques, said = observer.watch(topics.TORQUE), Path("guide.log").read_text
         for count, gesture in enumerate(gestures, 1):
             wait_for(lambda count=count: said().count("press Enter") == count, why=said)
-            if gesture and count > 1 and count < len(gestures):
+            if 1 < count < len(gestures):
                 observer.set("simulator", "hands", gesture)
                 time.sleep(1.8)
             guide.stdin.write(b"\n")

@@ -126,6 +126,7 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         assert robot.record(rollout)["result"] == "excluded"
         time.sleep(2)
         os.killpg(robot.launcher.pid, signal.SIGHUP)
+        os.killpg(robot.launcher.pid, signal.SIGTSTP)
         time.sleep(1)
         assert robot.upright
         assert any(robot.torques[-1][1].data)

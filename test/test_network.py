@@ -16,7 +16,9 @@ from test_hardware import SHORT, VIEWER
 from ballbot_learning.nodes.network import CONFINED
 
 pytestmark = pytest.mark.wall_clock
-AS_INSTALLED = {key: value for key, value in os.environ.items() if key not in CONFINED}
+AS_INSTALLED = {
+    key: value for key, value in os.environ.items() if key not in CONFINED and "FASTDDS" not in key
+}
 PLUG_IN = "ip link set cable up && ip route add default dev cable"
 LIST_TOPICS = (
     "import rclpy, time; rclpy.init(); node = rclpy.create_node('look'); time.sleep(3)\n"
@@ -74,7 +76,8 @@ def start_robot(host, *options):
 
 def arm_and_start(host):
     wait_for(lambda: host.run(*BALLBOT, "send", "arm", check=False).returncode == 0, why=log)
-    host.run(*BALLBOT, "send", "start")
+    answer = host.run(*BALLBOT, "send", "start", check=False)
+    assert answer.returncode == 0, answer.stderr
 
 
 def test_a_simulation_is_seen_by_its_own_computer_alone_and_under_sim_alone(hosts):

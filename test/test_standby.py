@@ -70,6 +70,16 @@ def test_after_a_stall_the_controller_gets_the_robot_back_and_home_stays_where_i
     assert 0.125 * np.hypot(*Pose.of(rig.simulator.state)[:2]) < 0.2
 
 
+@pytest.mark.parametrize("stall", [0.5, 0.8])
+def test_an_estimator_that_missed_the_motion_does_not_get_the_robot_back(stall):
+    rig = moving(Config().updated({"simulator": {"raw_imu": True}}), 0.6)
+    rig.alive = False
+    rig.wait(stall)
+    rig.alive = True
+    assert max(tilt(rig.simulator.state) for _ in range(80) if not rig.wait(0.1)) < 0.17
+    assert "motor" not in rig.supervisor.fault
+
+
 def test_cutting_the_torque_works_without_the_controller():
     rig = moving()
     rig.alive = False

@@ -25,7 +25,7 @@ from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
-from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, Pose, tilt
+from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, Pose, speed, tilt
 from ballbot_learning.simulation.settings import Fault
 
 
@@ -199,6 +199,33 @@ def test_confirm_allows_one_rollout():
         [Result.COMPLETED],
         "waiting for confirm",
     )
+
+
+def test_a_confirmation_does_not_outlive_an_abort():
+    rig = armed(rig_with(plant="ideal", config=limited(confirm=True)))
+    offer(rig)
+    for request in ("start", "confirm", "abort", "start"):
+        getattr(rig.supervisor, request)()
+    run_for(rig, 6)
+    assert rig.supervisor.waiting_for() == "waiting for confirm"
+
+
+def test_discard_after_an_excluded_rollout_spares_the_good_one_before_it():
+    supervisor = rig_with().supervisor
+    supervisor.agenda.ledger = Ledger("rig", 2, 2, (0,))
+    with pytest.raises(RefusedError, match="repeated anyway"):
+        supervisor.discard()
+
+
+@pytest.mark.parametrize("config", [Config(), KUGLE], ids=["rezero", "kugle"])
+def test_a_policy_that_would_make_a_wheel_slip_is_limited_and_aborted(config):
+    policy, jerk = problem_of(config).design.policy, np.zeros((15, 11, 3))
+    jerk[4, 0] = (0, -20, 20)
+    rig = rig_with(plant="contact", config=config, attended=False)
+    assert rig.rollout(policy.moved(jerk)).aborted
+    steps = [(rig.simulator.state, rig.tick().estimate.state) for _ in range(1000)]
+    assert max(abs(speed(true, 0.125) - speed(seen, 0.125)) for true, seen in steps) < 0.3
+    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
 
 
 def test_the_run_pauses_for_anchor_which_moves_the_start():

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 
 from ballbot_learning.cli import (
@@ -17,7 +16,6 @@ from ballbot_learning.cli import (
     send,
 )
 from ballbot_learning.errors import BallbotError
-from ballbot_learning.nodes.network import ONE_THREAD
 
 COMMANDS = (plan, learn, execute, send, commission, monitor, replay, report, compare)
 INTERRUPTED = 130
@@ -40,7 +38,6 @@ def main(arguments: list[str] | None = None) -> int:
         subparser.add_argument("--json", action="store_true", help="print one JSON object")
         subparser.set_defaults(subcommand=command)
     options = parser.parse_args(arguments)
-    os.environ.update(ONE_THREAD)  # The matrices are small: more threads only get in the way.
 
     result: dict[str, object] = {}
     try:

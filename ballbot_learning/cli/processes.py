@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -30,6 +29,8 @@ class Processes:
         self._errors: dict[str, str] = {}
         self._stopping, self.failure = False, ""
         self._handlers = {number: signal.signal(number, self._pass_on) for number in SIGNALS}
+        if graph.vital:
+            self._handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, signal.SIG_IGN)
         for name in ("together",) if together else graph.executables:
             self._start(
                 name,
@@ -100,13 +101,7 @@ class Processes:
         if self._graph.ends_with(name, code):
             self._pass_on(signal.SIGHUP)  # This one never counts as a second signal.
         elif code and not self._stopping:
-            again = ["--ros-args", "-r", f"__ns:={self._graph.namespace}"]
-            again += [
-                word
-                for key in ("config", "run")
-                for word in ("-p", f"{key}:={self._graph.parameters[key]}")
-            ]
-            self._say(f"{cause}. To start it again: ballbot-{name} {shlex.join(again)}")
+            self._say(f"{cause}. {self._graph.how_to_restart(name)}")
 
     def _pass_on(self, number: int, _: Any = None) -> None:
         self._stopping = True

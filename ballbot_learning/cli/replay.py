@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from ballbot_learning.cli.arguments import Result, add_options, path
 from ballbot_learning.errors import RecordError
 
+SENSORS = "imu/data (sensor_msgs/msg/Imu) and joint_states (sensor_msgs/msg/JointState)"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
@@ -36,26 +38,20 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
     )
     for source in arguments.sources:
         replay.read(source)
-    source = arguments.sources[0]
-    if not (replay.rollouts or replay.rejected or is_run(source)):
-        config = load(arguments.config)
-        stream = estimate.estimates(Scan(Bag(source), arguments.namespace), config)
-        stream = estimate.saved(stream, arguments.out) if arguments.out else stream
-        if found := estimate.describe(stream, config.robot.ball.radius):
-            result["estimate"] = found
-            return "\n".join(_lines(result))
-        read = ", ".join(
-            f"{name} ({count} messages)" for name, count in sorted(replay.topics.items())
-        )
-        needs = "imu/data (sensor_msgs/msg/Imu) and joint_states (sensor_msgs/msg/JointState)"
-        raise RecordError(
-            "\n".join(
-                [f"{source} has {read or 'no messages'}; replay needs {needs}", *_lines(result)]
-            )
-        )
-    if not replay.rollouts:
-        raise RecordError("\n".join([f"{source} holds no whole rollout", *_lines(result)]))
-    return "\n".join(_lines(result))
+    source, omissions = arguments.sources[0], list(replay.omissions())
+    if replay.rollouts:
+        return "\n".join([*_lines(result), *omissions])
+    if replay.rejected or is_run(source):
+        raise RecordError("\n".join([f"{source} holds no whole rollout", *omissions]))
+    config = load(arguments.config)
+    stream = estimate.estimates(Scan(Bag(source), arguments.namespace), config)
+    stream = estimate.saved(stream, arguments.out) if arguments.out else stream
+    if found := estimate.describe(stream, config.robot.ball.radius):
+        result["estimate"] = found
+        return "\n".join([*_lines(result), *omissions])
+    read = ", ".join(f"{name} ({count} messages)" for name, count in sorted(replay.topics.items()))
+    refusal = f"{source} has {read or 'no messages'}; replay needs {SENSORS}"
+    raise RecordError("\n".join([refusal, *omissions]))
 
 
 def _lines(result: Result) -> Iterator[str]:
@@ -75,5 +71,3 @@ def _lines(result: Result) -> Iterator[str]:
             f"at ({x:.3f}, {y:.3f}) m from the first; the largest tilt is {tilt:.1f}°."
         )
         yield from (f"Fault: {fault}" for fault in found["faults"])
-    yield from ("Rollout {id} is left out: {reason}".format(**each) for each in result["rejected"])
-    yield from (f"Loss: {loss}" for loss in result["losses"])

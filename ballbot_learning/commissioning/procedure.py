@@ -1,5 +1,6 @@
 """The order of the checks, and the last of them: the first balance."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,12 +17,13 @@ from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Supervisor
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PITCH, ROLL, tilt
+from ballbot_learning.robot.state import PITCH, ROLL
 from ballbot_learning.robot.wheels import to_command
 
 ARMING_TIME = 20.0
 SETTLING_TIME = 5.0
 AVERAGING_TIME = 5.0
+_TAKE_HOLD = "Take hold of the robot: the torque goes off next"
 _STAND = (
     "Stand it on its ball, tethered. Once it is still it will balance for 10 s: keep your hands "
     "around it, without touching"
@@ -63,11 +65,11 @@ def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
         control = controller.step(estimator.on_imu(reading.imu, reading.time))
         bench.command(to_command(robot.wheels, control.torque))
         supervisor.step(control)
-        if supervisor.armed and tilt(control.estimate.state) > config.limits.tilt:
-            supervisor.latch("it leans past limits.tilt")
-        if supervisor.fault:
-            raise RefusedError(f"the torque is off, because {supervisor.fault}")
         return control.estimate.state
+
+    def balance(duration: float) -> list[list[float]]:
+        readings = itertools.takewhile(lambda _: not supervisor.fault, during(bench, duration))
+        return [step(reading) for reading in readings]
 
     list(bench.ask("hold", _STAND))
     for reading in during(bench, ARMING_TIME):
@@ -75,9 +77,13 @@ def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
         if not supervisor.why_not_arm():
             break
     supervisor.arm()
-    for reading in during(bench, SETTLING_TIME):
-        step(reading)
-    mean = np.mean([step(reading) for reading in during(bench, AVERAGING_TIME)], axis=0)
-    for reading in bench.ask("hold", "Take hold of the robot: the torque goes off next"):
-        step(reading)
+    try:
+        balance(SETTLING_TIME)
+        states, fault = balance(AVERAGING_TIME), supervisor.fault
+    finally:  # Whatever has happened, balance on until somebody holds the robot.
+        for reading in bench.ask("hold", _TAKE_HOLD) if supervisor.armed else ():
+            step(reading)
+    if fault:
+        raise RefusedError(f"the first balance failed: {fault}")
+    mean = np.mean(states, axis=0)
     return float(mean[ROLL]), float(mean[PITCH])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ballbot_learning.control.balance import Balancer
 from ballbot_learning.control.policy import Policy
+from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import FALLEN, Pose, Values, tilt
@@ -58,7 +59,7 @@ class Controller:
     def __init__(self, robot: Robot) -> None:
         self.balancer = Balancer(robot)
         self.mode = Mode.OFF
-        self._limit = robot.wheels.max_torque
+        self._limit, self._grip = robot.wheels.max_torque, Grip(robot)
         self._command = Command()
         self._pending: Command | None = None
         self._start, self._start_time, self._last_time = Pose(), 0.0, 0.0
@@ -106,6 +107,8 @@ class Controller:
         if self.mode in (Mode.BALANCE, Mode.DRIVE):
             torque = self.balancer.torque(time, state).tolist()
         torque = [max(-self._limit, min(self._limit, value)) for value in torque]
+        if (load := self._grip.load(state, torque)) > 1:
+            torque = [value / load for value in torque]
         return Control(estimate, torque, self.mode, self._command.sequence, rollout, elapsed)
 
     def _begin(self, command: Command, time: float, state: Values) -> None:

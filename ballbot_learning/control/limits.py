@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
@@ -18,6 +20,7 @@ from ballbot_learning.robot.state import (
     PHI_Y,
     PHI_Y_RATE,
     STATE_SIZE,
+    WHEELS,
     YAW,
     Array,
     Values,
@@ -27,6 +30,7 @@ from ballbot_learning.robot.state import (
 )
 from ballbot_learning.settings import setting
 
+_FULL_GRIP = 0.999
 _BRAKING_TIMES = np.arange(0, 4.1, 0.5)
 
 
@@ -84,7 +88,7 @@ class Envelope:
 
     def __init__(self, robot: Robot, limits: Limits) -> None:
         self._limits, self._radius = limits, robot.ball.radius
-        linear = linearise(robot)
+        linear, self._grip = linearise(robot), Grip(robot)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
         # Lean acts along the heading, and velocity in the room's own axes.
@@ -93,9 +97,11 @@ class Envelope:
         self._rest = rest_state(robot)[:YAW]
         self._reach = np.abs(self._by_lean).max(axis=1).tolist(), self._by_velocity.max()
 
-    def violation(self, state: Values) -> str:
-        """The limit that a state in the room's frame breaks, or an empty string."""
+    def violation(self, state: Values, torque: Values) -> str:
+        """The limit that a state in the room's frame or its torque breaks, or an empty string."""
         limits, radius = self._limits, self._radius
+        if self._grip.load(state, torque) > _FULL_GRIP:
+            return "a wheel is about to slip, by robot.wheels.friction"
         if not tilt(state) <= limits.tilt:
             return (
                 f"tilt {math.degrees(tilt(state)):.1f}° is over limits.tilt "
@@ -117,14 +123,19 @@ class Envelope:
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
         return ""
 
-    def first_violation(self, states: Array) -> str:
-        """The `violation` of the first row that has one."""
+    def first_violation(self, along: Trajectory) -> str:
+        """The `violation` of the first sample that has one."""
+        states, torques = along.states, np.vstack([along.torques, np.zeros(WHEELS)])
         if not np.all(np.abs(states) < 1e6):
             return "the model falls"
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
         broken = (tilts(states) > self._limits.tilt) | (speeds > self._limits.speed)
         broken |= self._outside(self._braking(states)).any(axis=1)
-        return self.violation(states[broken.argmax()]) if broken.any() else ""
+        broken |= (
+            np.array(list(map(self._grip.load, states.tolist(), torques.tolist()))) > _FULL_GRIP
+        )
+        first = broken.argmax()
+        return self.violation(states[first], torques[first]) if broken.any() else ""
 
     def _braking(self, states: Array) -> Array:
         """Points of each state's braking path, as x + iy in m."""

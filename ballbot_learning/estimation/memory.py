@@ -1,7 +1,7 @@
 """What a filter remembers, as a flat list of numbers.
 
-Every state message carries the estimator's memory. The standby continues from it, and a replay
-starts from it, both exactly where the estimator was.
+Every state message carries the estimator's memory. A replay starts from it, exactly where the
+estimator was. Its layout is therefore part of the run format.
 """
 
 import dataclasses

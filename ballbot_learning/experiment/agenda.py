@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from ballbot_learning.control.policy import Policy
 
+OPERATOR_ABORT = "aborted by the operator"
+
 
 class Result(enum.StrEnum):
     """How a rollout ended. The learner is told of the first two; the others are repeated."""

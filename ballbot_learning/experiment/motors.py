@@ -12,6 +12,8 @@ WINDOW = 0.03
 AVERAGING_TIME = 0.12
 LASTING = 0.05
 SATURATION_TIME = 0.5
+SLOWEST_DRIVE = 0.04
+"""A sound motor may trail its command by this much, in s."""
 PUSH_LEAN = 0.02
 PUSH_LEAN_PER_TORQUE = 0.06
 """Motion comes from outside if explaining it takes this much more lean: rad, and rad per N m."""
@@ -58,7 +60,8 @@ class MotorMonitor:
         )
 
         commanded, error = self._commanded[2:], self._error[2:]
-        excess = np.abs(error) - np.abs(commanded) / 2 - self._tolerance
+        changing = np.abs(causes[2:] - commanded) / AVERAGING_TIME
+        excess = np.abs(error) - np.abs(commanded) / 2 - SLOWEST_DRIVE * changing - self._tolerance
         # The wheels' common error turns the robot, which a push does not.
         internal = np.abs(error).max() + abs(error.sum())
         pushed = np.abs(self._error[:2]).max() > PUSH_LEAN + PUSH_LEAN_PER_TORQUE * internal

@@ -18,7 +18,7 @@ class Screen:
 
     def violation(self, policy: Policy, model: Robot) -> str:
         """The first limit that the policy breaks on `model`, or an empty string."""
-        return self._envelope(model).first_violation(predict(policy, model).states)
+        return self._envelope(model).first_violation(predict(policy, model))
 
     def tame(self, policy: Policy, safe: Policy, model: Robot) -> Policy:
         """`policy` itself if it passes, or else a point on the way to `safe` that does."""

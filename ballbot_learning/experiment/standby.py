@@ -1,5 +1,7 @@
 """The supervisor's own estimator and controller, which take over when the others fall silent."""
 
+import math
+
 from ballbot_learning.control.controller import (
     LONGEST_CATCHABLE_GAP,
     LONGEST_HELD_TORQUE,
@@ -13,13 +15,14 @@ from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Supervisor
 from ballbot_learning.robot.samples import Estimate, ImuSample
-from ballbot_learning.robot.state import Pose, Values
+from ballbot_learning.robot.state import PITCH, ROLL, Pose, Values
 
 TICK = 0.01
 TAKEOVER_TIME = 0.045
 UNANSWERED_SAMPLES = 4
 LONGEST_STALL = 1.0
 """A controller that is back within this time, in s, gets the robot back without a fault."""
+AGREEMENT = math.radians(1)
 STALE = 0.2
 _ZEROS = 10
 _SILENT = "the controller or the estimator is silent"
@@ -56,7 +59,7 @@ class Standby:
         if self._estimate and estimate.usable:
             self._theirs, self._ours = Pose.of(estimate.state), Pose.of(self._estimate.state)
         if self.in_charge and supervisor.armed:
-            if supervisor.fault or estimate.fault or not estimate.usable:
+            if supervisor.fault or not self._can_be_trusted(estimate):
                 return
             supervisor.hand_over(self._ours, self._theirs, control)
         self.in_charge = False
@@ -88,12 +91,13 @@ class Standby:
         supervisor = self._supervisor
         self.imu_silence += TICK
         self.control_silence += TICK
-        self._charge_time += TICK
+        self._charge_time = 0.0 if supervisor.fault else self._charge_time + TICK
         supervisor.hazards["silence"] = self._silence()
         if not supervisor.armed:
             return self._zero_after_disarming()
-        if self.in_charge and self._charge_time > LONGEST_STALL and self.control_silence > STALE:
-            supervisor.latch(f"{_SILENT}, so the supervisor balances the robot")
+        if self.in_charge and self._charge_time > LONGEST_STALL:
+            cause = _SILENT if self.control_silence > STALE else "the estimator has lost the tilt"
+            supervisor.latch(f"{cause}, so the supervisor balances the robot")
         blind = self.imu_silence if self.in_charge else min(self.imu_silence, self.control_silence)
         if blind > LONGEST_CATCHABLE_GAP:
             supervisor.drop("the IMU fell silent")
@@ -109,6 +113,12 @@ class Standby:
             command.sequence,
             0,
         )
+
+    def _can_be_trusted(self, theirs: Estimate) -> bool:
+        """An estimator that stalled has missed some of the motion."""
+        ours = self._estimate or theirs
+        apart = math.hypot(*(theirs.state[i] - ours.state[i] for i in (ROLL, PITCH)))
+        return theirs.usable and not theirs.fault and apart < AGREEMENT
 
     def _zero_after_disarming(self) -> Values | None:
         """The controller may be dead, and the drivers hold its last torque."""

@@ -10,7 +10,7 @@ import math
 from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode, balanceable
 from ballbot_learning.control.limits import Envelope, Limits
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.experiment.agenda import Agenda, Outcome, Result
+from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Agenda, Outcome, Result
 from ballbot_learning.experiment.motors import MotorMonitor
 from ballbot_learning.experiment.stillness import Stillness
 from ballbot_learning.robot.parameters import Robot
@@ -73,6 +73,7 @@ class Supervisor:
         """Begin or continue the rollouts."""
         _refuse_if(self._latched(), not self.armed and "not armed", self.agenda.problem)
         _refuse_if(self.agenda.finished and "the run is finished")
+        self._confirmed &= self.running
         self.running, self._forgiven = True, self.agenda.ledger.driven
 
     def pause(self) -> None:
@@ -80,9 +81,7 @@ class Supervisor:
         _refuse_if(not self.running and "the run is not going")
         self.running = False
 
-    def abort(
-        self, result: Result = Result.ABORTED, reason: str = "aborted by the operator"
-    ) -> None:
+    def abort(self, result: Result = Result.ABORTED, reason: str = OPERATOR_ABORT) -> None:
         """End any motion now, and keep balancing where the robot is until `start`."""
         _refuse_if(not self.armed and "not armed")
         self.running = False
@@ -90,12 +89,13 @@ class Supervisor:
         self._order(Phase.BALANCING, Mode.BALANCE)
 
     def discard(self) -> None:
-        """Drop the running rollout, or else the last one that counted, and repeat it."""
+        """Drop the running rollout, or else the last one, and repeat it."""
         reason, counted = "discarded by the operator", self.agenda.ledger.counted
         if self.phase is Phase.ROLLOUT:
             self.interrupt(reason)
             return
         _refuse_if(not self.agenda.recorded and "the last rollout is still being saved; ask again")
+        _refuse_if(self.agenda.failures_in_a_row > 0 and "the last rollout is repeated anyway")
         _refuse_if(not counted and "no rollout to discard")
         _refuse_if(self.agenda.finished and "the run is finished")
         self.agenda.report(Outcome(counted[-1], Result.DISCARDED, reason))
@@ -174,7 +174,7 @@ class Supervisor:
         self.control = control
         # A hand is less steady than the controller, and a robot that will not settle gets slack.
         waited = self._age if self.phase in (Phase.HOMING, Phase.READY) else 0.0
-        self.motion.update(control.estimate, 1 + waited / 10 if self.armed else 3)
+        self.motion.update(control.estimate, min(1 + waited / 10, 4) if self.armed else 3)
         obeyed = control.sequence == self.command.sequence
         self._guard(control, obeyed)
         if self.armed:
@@ -282,7 +282,7 @@ class Supervisor:
             reason = "" if whole else "the controller did not run the whole policy"
             self._end_rollout(Result.COMPLETED if whole else Result.EXCLUDED, reason)
             self.phase, self._entered = Phase.CATCHING, self.motion.time
-        elif violation := self._envelope.violation(here):
+        elif violation := self._envelope.violation(here, control.torque):
             self._end_rollout(Result.ABORTED, violation)
             self._order(Phase.CATCHING, Mode.BALANCE)
 

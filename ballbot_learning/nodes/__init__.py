@@ -1,1 +1,12 @@
-"""Thin rclpy nodes, and the graph they form."""
+"""Thin rclpy nodes, and the graph they form.
+
+These defaults must be set before NumPy and the middleware load, however a node is started.
+"""
+
+import os
+
+# The matrices are small, so more threads only get in the control loop's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A viewer on a slow link would fill a socket, and hold up whoever publishes to it.
+os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "DEFAULT?non_blocking=true")

@@ -5,6 +5,7 @@ import contextlib
 import select
 import signal
 import sys
+import termios
 import time
 from collections.abc import Iterator
 
@@ -48,6 +49,8 @@ class HardwareBench:
         yield self.read()
         if foreign := foreign_publishers(self._node, 1):
             raise RefusedError(foreign)
+        if sys.stdin.isatty():  # An Enter pressed too early must not move the motors.
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
         print(f"{request}. Then press Enter.", file=sys.stderr, flush=True)
         while not select.select([sys.stdin], [], [], 0)[0]:
             yield self.read()
@@ -83,6 +86,7 @@ def hardware_bench(namespace: str) -> Iterator[HardwareBench]:
     """The robot in a namespace. Any signal unwinds, so that the last command is zero."""
     for number in SIGNALS:
         signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
     with visitor("commission", network.claim_hardware(namespace)) as node:
         try:
             yield HardwareBench(node)

@@ -47,8 +47,8 @@ class Capture:
         self._inboxes = {topic: node.inbox(topic, _BACKLOG, raw=True) for topic in samples}
         self._taped = node.publisher(topics.TAPED)
         self._period = 1 / config.robot.imu.rate
-        node.subscribe(topics.POLICY, self._take_policy)
-        node.subscribe(topics.OUTCOME, self._take_outcome, 10)
+        self._policies = node.inbox(topics.POLICY, 1)
+        self._outcomes = node.inbox(topics.OUTCOME, 10)
 
     def due(self, hurry: bool = False) -> Iterator[tuple[Take, msg.Outcome]]:
         """Each outcome whose messages are in. It is forgotten once the next is asked for."""
@@ -76,6 +76,12 @@ class Capture:
 
     def fetch(self) -> None:
         """Tape the messages that have come."""
+        for trial, info in waiting(self._policies):
+            self._began = self._keep(topics.POLICY, trial, info)
+            self._on_policy(trial)
+        for outcome, info in waiting(self._outcomes):
+            if outcome.run == self._run:
+                self.outcomes.append((self._keep(topics.OUTCOME, outcome, info), outcome))
         for topic, inbox in self._inboxes.items():
             self.tape[topic].extend((self._arrival(info), data) for data, info in waiting(inbox))
         if self._lock_step and all(self.tape[topic] for topic in self._inboxes):
@@ -87,15 +93,7 @@ class Capture:
             return EPOCH + (info["publication_sequence_number"] - 1) * self._period
         return info["received_timestamp"] * 1e-9
 
-    def _take_policy(self, message: msg.Trial) -> None:
-        self._began = self._time_of(message)
-        self.tape[topics.POLICY].append((self._began, serialize_message(message)))
-        self._on_policy(message)
-
-    def _take_outcome(self, message: msg.Outcome) -> None:
-        if message.run == self._run:
-            self.outcomes.append((end := self._time_of(message), message))
-            self.tape[topics.OUTCOME].append((end, serialize_message(message)))
-
-    def _time_of(self, message: msg.Trial | msg.Outcome) -> float:
-        return seconds(message.stamp) if self._lock_step else time.time()
+    def _keep(self, topic: Topic, message: msg.Trial | msg.Outcome, info: dict[str, int]) -> float:
+        arrival = seconds(message.stamp) if self._lock_step else self._arrival(info)
+        self.tape[topic].append((arrival, serialize_message(message)))
+        return arrival

@@ -14,7 +14,6 @@ from ballbot_learning.control.controller import (
     Controller,
     Mode,
 )
-from ballbot_learning.experiment.standby import TAKEOVER_TIME
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
@@ -42,7 +41,7 @@ class ControllerNode(BallbotNode):
         )
         self._waiting: msg.State | None = None
         self._estimator = self._answered = self._zeros_left = 0
-        self._silence = self._last_state = self._last_step = self._listening_until = 0.0
+        self._silence = self._last_awake = self._last_step = self._listening_until = 0.0
         self._leaving = False
 
         self._torque, self._control = self.publisher(topics.TORQUE), self.publisher(topics.CONTROL)
@@ -84,9 +83,8 @@ class ControllerNode(BallbotNode):
         controller, now = self._controller, time.monotonic()
         if controller.active and message.estimator != self._estimator:
             return  # Another estimator has another frame.
-        if controller.active and now - self._last_state > TAKEOVER_TIME - TICK / 2:
-            self._listening_until = now + LISTENING_TIME
-        self._estimator, self._last_state, self._silence = message.estimator, now, 0.0
+        self._note_stall(now)
+        self._estimator, self._silence = message.estimator, 0.0
         if now < self._listening_until:
             return
         control = controller.step(read_estimate(message))
@@ -103,6 +101,7 @@ class ControllerNode(BallbotNode):
     def _tick(self) -> None:
         controller = self._controller
         self._silence += TICK
+        self._note_stall(time.monotonic())
         if controller.active and self._silence > LONGEST_CATCHABLE_GAP + TICK:
             controller.mode = Mode.OFF
         if controller.active and self._silence > LONGEST_HELD_TORQUE:
@@ -111,6 +110,11 @@ class ControllerNode(BallbotNode):
             self._zeros_left -= 1
             self._send(NO_TORQUE)
         self.done = self._leaving and not controller.active and not self._zeros_left
+
+    def _note_stall(self, now: float) -> None:
+        if self._controller.active and now - self._last_awake > 2 * TICK:
+            self._listening_until = now + LISTENING_TIME
+        self._last_awake = now
 
     def _send(self, torque: Values) -> None:
         self._torque_message.data = to_command(self._wheels, torque)

@@ -2,7 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +15,6 @@ from ballbot_learning.nodes.options import HARDWARE, Options
 from ballbot_learning.nodes.preparation import prepare
 from ballbot_learning.recording.run import Run
 from ballbot_learning.simulation.faults import TIMING_FAULTS
-
-NON_BLOCKING = {"FASTDDS_BUILTIN_TRANSPORTS": "DEFAULT?non_blocking=true"}
-"""Without this, a viewer on a slow link fills a socket and holds up whoever publishes to it."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,25 @@ class Graph:
     def ros_arguments(self) -> list[str]:
         """What follows `--ros-args`, apart from the namespace."""
         arguments = ["--log-level", self.log_level]
-        for name, value in {**self.parameters, "parent": os.getpid()}.items():
-            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        arguments += _assignments({**self.parameters, "parent": os.getpid()})
         for topic in () if self.vital else ("diagnostics", "tf"):
             arguments += ["-r", f"/{topic}:={self.namespace}/{topic}"]
         return arguments
 
+    def how_to_restart(self, executable: str) -> str:
+        """What to tell the operator when a vital process has died."""
+        command = [sys.executable, "-P", "-m", f"ballbot_learning.nodes.{executable}", "--ros-args"]
+        command += ["-r", f"__ns:={self.namespace}", *_assignments(self.parameters)]
+        return f"To start it again: {shlex.join(command)}"
+
     def ends_with(self, executable: str, code: int) -> bool:
         """Whether the others should stop, now that this process has."""
         return (executable, code) == (self.leader, 0) or not self.vital
+
+
+def _assignments(parameters: Mapping[str, object]) -> Iterator[str]:
+    for name, value in parameters.items():
+        yield from ("-p", f"{name}:={json.dumps(value, ensure_ascii=False)}")
 
 
 def experiment(options: Options) -> tuple[Run, Graph]:
@@ -58,11 +67,8 @@ def experiment(options: Options) -> tuple[Run, Graph]:
     parameters = {"plant": run.plant, "run": str(run.path), "config": str(run.path / "config.yaml")}
     if run.plant == HARDWARE:
         namespace = claimed or network.claim_hardware(options.namespace)
-        environment = network.ONE_THREAD | {
-            k: os.environ.get(k, v) for k, v in NON_BLOCKING.items()
-        }
         return run, Graph(
-            nodes, "supervisor", namespace, parameters, environment, options.log_level, vital=True
+            nodes, "supervisor", namespace, parameters, {}, options.log_level, vital=True
         )
     untimely = any(fault.kind in TIMING_FAULTS for fault in run.config.simulator.faults)
     simulated = {"lock_step": not (options.wall_clock or untimely), "driven": len(run.records)}
@@ -71,7 +77,7 @@ def experiment(options: Options) -> tuple[Run, Graph]:
         "recorder",
         network.claim_under(network.SIMULATION, options.namespace),
         parameters | simulated,
-        network.ONE_THREAD | network.CONFINED,
+        network.CONFINED,
         options.log_level,
     )
 
@@ -95,6 +101,6 @@ def replay(source: Path, rate: float, options: Options, scratch: Path) -> Graph:
             "rate": rate,
             "config": str(scratch / "config.yaml"),
         },
-        network.ONE_THREAD | network.CONFINED,
+        network.CONFINED,
         options.log_level,
     )

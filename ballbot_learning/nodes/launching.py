@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, Shutdown
 from launch_ros.actions import Node
 
 from ballbot_learning.errors import BallbotError, ConfigError
@@ -89,8 +89,10 @@ def scratch() -> Path:
 
 def _on_exit(graph: Graph, executable: str) -> Callable[[Any, LaunchContext], list[Action]]:
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
-        if context.is_shutdown or not graph.ends_with(executable, event.returncode):
+        if context.is_shutdown:
             return []
+        if not graph.ends_with(executable, event.returncode):
+            return [LogInfo(msg=graph.how_to_restart(executable))] if event.returncode else []
         if event.returncode:  # Only an exception makes launch itself fail.
             raise BallbotError(f"the {executable} failed")
         return [Shutdown(reason=f"the {executable} is done")]

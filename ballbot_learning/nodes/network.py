@@ -10,8 +10,6 @@ from ballbot_learning.errors import ConfigError, RefusedError
 
 SIMULATION, REPLAY = "/sim", "/replay"
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-
 CONFINED = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),

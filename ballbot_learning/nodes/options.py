@@ -9,7 +9,7 @@ HARDWARE = "hardware"
 PLANTS = ("ideal", "rough", "contact", HARDWARE)
 METHODS = ("pi2-01", "pi2", "pi-bb", "cma-es", "refit")
 LOG_LEVELS = ("debug", "info", "warn", "error")
-SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 RUNS = Path("runs")
 LATEST = RUNS / "latest"
 

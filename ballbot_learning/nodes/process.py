@@ -35,6 +35,8 @@ def run(*kinds: Callable[[Loop], BallbotNode], niceness: int = 0) -> int:
     try:
         try:
             nodes.extend(kind(loop) for kind in kinds)
+            if nodes[0].attended:  # Ctrl-Z would freeze the controller and its standby together.
+                signal.signal(signal.SIGTSTP, signal.SIG_IGN)
             _follow_parent(nodes[0])
             _spin(loop, nodes, signals)
         finally:

@@ -9,6 +9,7 @@ from ballbot_learning import msg, srv
 from ballbot_learning.errors import BallbotError, RecordError, RefusedError
 from ballbot_learning.experiment.agenda import Ledger, Result
 from ballbot_learning.experiment.config import parse_yaml
+from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.capture import Capture
 from ballbot_learning.nodes.display import Display, experiment_message
@@ -20,6 +21,8 @@ from ballbot_learning.recording.summary import save_model, save_summary, stored_
 from ballbot_learning.wire import messages, topics
 
 RETRY_TIME = 1.0
+ORPHANED = 20
+"""A rollout without an outcome after this many disarmed statuses lost its supervisor."""
 
 
 class RecorderNode(BallbotNode):
@@ -33,7 +36,8 @@ class RecorderNode(BallbotNode):
         self._archive = Archive(self._run)
         self._archive.recover()
         self._news, self._status = stored_news(self._run)._replace(problem=""), msg.Status()
-        self._earlier_falls, self._unsaved = self._news.falls, True
+        self._falls_seen = sys.maxsize  # Those of the first status are in the summary already.
+        self._unsaved, self._disarmed_for = True, 0
         self._published, self._retry_at = Ledger(), 0.0
 
         experiment = experiment_message(self._run)
@@ -66,7 +70,9 @@ class RecorderNode(BallbotNode):
         if (message.run, message.revision) != self._run.ledger()[:2]:
             return
         finished = not (message.trial.policy.parameters or message.problem)
-        self._news = self._news._replace(finished=finished, problem=message.problem)
+        self._news = self._news._replace(
+            finished=finished, problem=message.problem or self._status.fault
+        )
         if not message.problem:
             self._model = message.model
             self._news = self._news._replace(
@@ -78,9 +84,14 @@ class RecorderNode(BallbotNode):
 
     def _on_status(self, status: msg.Status) -> None:
         self._display.show_status(status)
-        if (status.fault, status.falls) != (self._status.fault, self._status.falls):
-            self._news, self._unsaved = self._news._replace(problem=status.fault), True
-        self._status = status
+        truth = None if self.attended else self._capture.latest(topics.TRUTH)
+        falls = max(status.falls, truth.falls if truth else 0)
+        news = self._news._replace(falls=self._news.falls + max(0, falls - self._falls_seen))
+        if status.fault != self._status.fault:
+            news = news._replace(problem=status.fault)
+        self._unsaved |= news != self._news
+        self._news, self._status, self._falls_seen = news, status, falls
+        self._disarmed_for = self._disarmed_for + 1 if status.phase == Phase.DISARMED else 0
 
     def _serve(self, request: Any, response: Any) -> Any:
         try:
@@ -130,13 +141,12 @@ class RecorderNode(BallbotNode):
                 self._archive.add(take, outcome)
             self._unsaved = True
             self._display.show_record(self._run.records[outcome.rollout])
+        if self._disarmed_for > ORPHANED and self._run.unfinished and not self._capture.outcomes:
+            self._run.settle_unfinished()
+            self._unsaved = True
 
     def _save_summary(self, report: bool) -> None:
-        truth = self._capture.latest(topics.TRUTH)
-        falls = self._earlier_falls + max(
-            self._status.falls, truth.falls if truth and not self.attended else 0
-        )
-        summary = summarise(self._run, self._news._replace(falls=falls))
+        summary = summarise(self._run, self._news)
         if self._model:
             save_model(self._run, parse_yaml(self._model.encode()))
         if report:

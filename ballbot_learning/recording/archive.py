@@ -5,7 +5,8 @@ from rclpy.serialization import serialize_message
 from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
-from ballbot_learning.experiment.agenda import Outcome, Result
+from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Outcome, Result
+from ballbot_learning.experiment.protocol import Purpose
 from ballbot_learning.learning.method import ABORT_COST, Rollout
 from ballbot_learning.recording.bag_reader import Bag
 from ballbot_learning.recording.bag_writer import NAMESPACE, write_bag
@@ -37,6 +38,10 @@ class Archive:
         run, (_, result, reason) = self._run, outcome
         trials = take.decoded(topics.POLICY)
         defect = take.defect(run.config.limits.gap) if trials else "its policy was not recorded"
+        purpose, iteration = (trials[0].purpose, trials[0].iteration) if trials else ("", 0)
+        judged = purpose == Purpose.INITIAL and run.config.learning.method != "none"
+        if judged and reason == OPERATOR_ABORT:  # It would make any learned policy win.
+            defect = reason
         if result.counts and defect:
             result, reason = Result.EXCLUDED, defect
             (told,) = take.decoded(topics.OUTCOME)
@@ -51,7 +56,6 @@ class Archive:
             terms = scored(self._cost, along, result)
             cost, truth = sum(terms.values()), take.true_trajectory()
             true_cost = sum(scored(self._cost, truth, result).values()) if truth else None
-        purpose, iteration = (trials[0].purpose, trials[0].iteration) if trials else ("", 0)
         record = Record(take.rollout, result, reason, purpose, iteration, cost, true_cost, terms)
         if trials and (policy := read_policy(trials[0].policy)):
             run.begin(policy)

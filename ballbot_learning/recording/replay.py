@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError, RefusedError
-from ballbot_learning.experiment.agenda import Outcome, Result
+from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.recording.archive import scored
@@ -17,7 +18,7 @@ from ballbot_learning.recording.bag_reader import Bag
 from ballbot_learning.recording.relearner import Relearner
 from ballbot_learning.recording.run import Record, Run, is_run
 from ballbot_learning.recording.scan import Scan
-from ballbot_learning.recording.take import Take
+from ballbot_learning.recording.take import Take, decode
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.messages import read_outcome, read_policy
 
@@ -74,7 +75,7 @@ class Replay:
     def find(self, path: Path) -> Iterator[Found]:
         """Each whole rollout in a run or a bag that has not been found before."""
         if not is_run(path):
-            yield from self._find_in_bag(path, None, None)
+            yield from self._find_in_bag(path)
             return
         run = Run(path)
         for record in run.records:
@@ -82,34 +83,40 @@ class Replay:
                 self._reject(record.id, run.bag(record.id), f"{record.result}: {record.reason}")
                 continue
             try:
-                yield from self._find_in_bag(run.bag(record.id), run.config, record)
+                yield from self._find_in_bag(run.bag(record.id), record)
             except RecordError as error:
                 self.losses.append(str(error))
 
-    def _find_in_bag(
-        self, path: Path, config: Config | None, record: Record | None
-    ) -> Iterator[Found]:
+    def omissions(self) -> Iterator[str]:
+        """What was left out or is lost, in sentences."""
+        yield from ("Rollout {id} is left out: {reason}".format(**each) for each in self.rejected)
+        yield from (f"Loss: {loss}" for loss in self.losses)
+
+    def _find_in_bag(self, path: Path, record: Record | None = None) -> Iterator[Found]:
         bag = Bag(path)
         if not self._is_new(bag.path.resolve()):
             return
-        # A discard comes long after its rollout, so a bag's last word is needed first.
         scan = Scan(bag, self._namespace)
-        outcomes = {record.id: Outcome(record.id, record.result)} if record else _outcomes(scan)
+        outcomes = [] if record else _outcomes(scan)
         for take in scan.takes():
             stated = take.decoded(topics.EXPERIMENT)
-            recorded = config or (_parsed(stated[0].config) if stated else self._changed(Config()))
-            outcome = outcomes.get(take.rollout)
-            defect = take.defect(self._changed(recorded).limits.gap)
-            if outcome and not outcome.result.counts:
-                defect = f"{outcome.result}: {outcome.reason}"
-            if defect:
+            recorded = _parsed(stated[0].config) if stated else self._changed(Config())
+            said = [
+                read_outcome(outcome)
+                for outcome in outcomes
+                if outcome.rollout == take.rollout and all(outcome.run == s.run for s in stated)
+            ]
+            last_word = record or (said[-1] if said else None)
+            if last_word and not last_word.result.counts:
+                self._reject(take.rollout, bag.path, f"{last_word.result}: {last_word.reason}")
+            elif defect := take.defect(self._changed(recorded).limits.gap):
                 self._reject(take.rollout, bag.path, defect)
-            elif self._is_new((take.controls[0].controller, take.controls[0].step)):
+            elif self._is_new(take.identity):
                 short = take.controls[-1].rollout_time < recorded.task.duration - 1e-6
-                result = (
-                    outcome.result if outcome else Result.ABORTED if short else Result.COMPLETED
+                guessed = Result.ABORTED if short else Result.COMPLETED
+                yield Found(
+                    take, last_word.result if last_word else guessed, recorded, bag.path, record
                 )
-                yield Found(take, result, recorded, bag.path, record)
         self.topics.update(bag.counts)
         self.losses += bag.losses
 
@@ -137,20 +144,23 @@ class Replay:
 
 def earlier_rollouts(paths: Sequence[Path], limit: int) -> list[Rollout]:
     """The rollouts of other runs and bags, each once, as they were recorded."""
-    replay, rollouts = Replay(), []
+    rollouts = {}
     for path in paths:
+        replay, found = Replay(), None
         for found in replay.find(path):
-            rollouts.append(found.rollout(found.take.trajectory()))
+            rollouts[found.take.identity] = found.rollout(found.take.trajectory())
             if len(rollouts) > limit:
                 raise RefusedError(f"the earlier recordings hold over {limit} rollouts, the limit")
-        if not rollouts:
-            raise RecordError(f"{path} holds no whole rollout")
-    return rollouts
+        if not found:
+            raise RecordError("\n".join([f"{path} holds no whole rollout", *replay.omissions()]))
+        for omission in replay.omissions():
+            print(omission, file=sys.stderr)
+    return list(rollouts.values())
 
 
-def _outcomes(scan: Scan) -> dict[int, Outcome]:
-    said = Take(0, {topics.OUTCOME: [(m.time, m.data) for t, m in scan if t is topics.OUTCOME]})
-    return {message.rollout: read_outcome(message) for message in said.decoded(topics.OUTCOME)}
+def _outcomes(scan: Scan) -> list[Any]:
+    """A discard comes long after its rollout, so all outcomes are needed first."""
+    return [decode(topic, message.data) for topic, message in scan if topic is topics.OUTCOME]
 
 
 _parsed = functools.lru_cache(4)(Config.from_yaml)

@@ -108,9 +108,14 @@ class Run:
         """Note that the next rollout is being driven."""
         save_policy(self._next_policy, policy, self.config)
 
+    @property
+    def unfinished(self) -> bool:
+        """Whether a rollout has been begun and not saved."""
+        return self._next_policy.exists()
+
     def settle_unfinished(self) -> None:
-        """Enter a rollout that was begun but never saved."""
-        if self._next_policy.exists():
+        """Enter such a rollout as excluded."""
+        if self.unfinished:
             reason = "the run stopped before this rollout was saved"
             with self.adding(Record(len(self.records), Result.EXCLUDED, reason)) as folder:
                 folder.mkdir()

@@ -46,6 +46,11 @@ class Take:
         """The rollout's own control steps."""
         return [step for step in self.decoded(topics.CONTROL) if step.rollout == self.rollout]
 
+    @property
+    def identity(self) -> tuple[int, int]:
+        """What all recordings of this rollout share, and no other rollout does."""
+        return self.controls[0].controller, self.controls[0].step
+
     def defect(self, allowed_gap: float) -> str:
         """Why no cost may be computed from this take, or an empty string."""
         steps = self.controls

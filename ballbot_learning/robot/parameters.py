@@ -44,6 +44,7 @@ class Wheels:
         0.785398163, "From the top of the ball to each contact", "rad", (0.2, 1.4), measured=True
     )
     max_torque: float = setting(5.0, "Torque limit at the wheel", "N m", (0.05, 50), measured=True)
+    friction: float = setting(0.8, "Of a wheel on the ball, less a margin", "", (0.1, 5))
     inertia: float = setting(0.0, "Of a wheel and its rotor, at the wheel", "kg m²", (0, 0.1))
     joints: tuple[str, str, str] = setting(
         ("wheel_1", "wheel_2", "wheel_3"), "Name of each wheel in `joint_states`"
