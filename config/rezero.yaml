@@ -56,6 +56,7 @@ learning:
 limits:
   tilt: 0.1745    # rad (10 degrees)
   speed: 1.5
+  effort: 0.55
   room: {x: [-1.5, 5.0], y: [-1.5, 3.0]}    # m, from where the robot is armed
   gap: 0.012
   torque_mismatch: 0.4

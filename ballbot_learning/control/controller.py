@@ -106,10 +106,27 @@ class Controller:
             self.mode = Mode.BALANCE
         if self.mode in (Mode.BALANCE, Mode.DRIVE):
             torque = self.balancer.torque(time, state).tolist()
-        torque = [max(-self._limit, min(self._limit, value)) for value in torque]
-        if (load := self._grip.load(state, torque)) > 1:
-            torque = [value / load for value in torque]
+        torque = self._feasible(state, torque)
         return Control(estimate, torque, self.mode, self._command.sequence, rollout, elapsed)
+
+    def _feasible(self, state: Values, torque: Values) -> Values:
+        """Torques within the motors' limit and the wheels' grip.
+
+        A policy is clipped wheel by wheel, as it was on the model. That would spin a robot that
+        is being caught, so then the heading gives way first, and the rest keeps its direction.
+        """
+        if self.mode is Mode.POLICY:
+            torque = [max(-self._limit, min(self._limit, value)) for value in torque]
+        if not self.active or (load := self._load(state, torque)) <= 1:
+            return torque
+        turning = sum(torque) / len(torque)
+        upright = [value - turning for value in torque]
+        if (needed := self._load(state, upright)) >= 1:
+            return [value / needed for value in upright]
+        return [value + turning * (1 - needed) / (load - needed) for value in upright]
+
+    def _load(self, state: Values, torque: Values) -> float:
+        return max(max(map(abs, torque)) / self._limit, self._grip.load(state, torque))
 
     def _begin(self, command: Command, time: float, state: Values) -> None:
         self._command, self._pending = command, None

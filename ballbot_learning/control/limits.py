@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.control.reserve import Reserve
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.robot.dynamics import rest_state
-from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
@@ -30,7 +30,6 @@ from ballbot_learning.robot.state import (
 )
 from ballbot_learning.settings import setting
 
-_FULL_GRIP = 0.999
 _BRAKING_TIMES = np.arange(0, 4.1, 0.5)
 
 
@@ -54,6 +53,9 @@ class Limits:
 
     tilt: float = setting(0.1745, "Abort past this tilt", "rad", (0.02, 0.35))
     speed: float = setting(1.5, "Abort past this speed", "m/s", (0.05, 5))
+    effort: float = setting(
+        0.55, "Abort if stopping the tilt takes this share of the torque or the grip", "", (0.1, 1)
+    )
     room: Room = Room()
     gap: float = setting(
         0.012, "Exclude a rollout in which a sample came this much late", "s", (0.002, 0.25)
@@ -88,7 +90,7 @@ class Envelope:
 
     def __init__(self, robot: Robot, limits: Limits) -> None:
         self._limits, self._radius = limits, robot.ball.radius
-        linear, self._grip = linearise(robot), Grip(robot)
+        linear, self._reserve = linearise(robot), Reserve(robot, limits.effort)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
         # Lean acts along the heading, and velocity in the room's own axes.
@@ -100,8 +102,6 @@ class Envelope:
     def violation(self, state: Values, torque: Values) -> str:
         """The limit that a state in the room's frame or its torque breaks, or an empty string."""
         limits, radius = self._limits, self._radius
-        if self._grip.load(state, torque) > _FULL_GRIP:
-            return "a wheel is about to slip, by robot.wheels.friction"
         if not tilt(state) <= limits.tilt:
             return (
                 f"tilt {math.degrees(tilt(state)):.1f}° is over limits.tilt "
@@ -121,7 +121,7 @@ class Envelope:
             if (outside := self._outside(path)).any():
                 x, y = path[outside][0].real, path[outside][0].imag
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
-        return ""
+        return self._reserve.shortage(state, torque)
 
     def first_violation(self, along: Trajectory) -> str:
         """The `violation` of the first sample that has one."""
@@ -131,9 +131,8 @@ class Envelope:
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
         broken = (tilts(states) > self._limits.tilt) | (speeds > self._limits.speed)
         broken |= self._outside(self._braking(states)).any(axis=1)
-        broken |= (
-            np.array(list(map(self._grip.load, states.tolist(), torques.tolist()))) > _FULL_GRIP
-        )
+        pairs = zip(states.tolist(), torques.tolist(), strict=True)
+        broken |= [bool(self._reserve.shortage(*pair)) for pair in pairs]
         first = broken.argmax()
         return self.violation(states[first], torques[first]) if broken.any() else ""
 
