@@ -75,7 +75,7 @@ def measure_motors(bench: Bench, robot: Robot, found: Callable[[str], None]) -> 
     for wheel, (channel, scale) in enumerate(zip(channels, scales, strict=True)):
         notes = ", swapped" * (channel != wheels.channels[wheel]) + ", reversed" * (scale < 0)
         found(f"wheel {wheel + 1}: motor on channel {channel}, scale {scale:g}{notes}")
-    delay = round(max(0.0, float(np.median(delays))), 3)
+    delay = round(float(np.median(delays)), 3)
     found(f"loop delay: {1e3 * delay:.0f} ms, with the torque's lag")
     if delay > MAX_DELAY:
         raise RefusedError(f"a loop delay over {1e3 * MAX_DELAY:g} ms is too long to balance with")
@@ -89,12 +89,15 @@ def _pulse(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, floa
         level = share * wheels.max_torque * min(map(abs, wheels.torque_scale))
         readings = [bench.read()]
         try:
-            bench.command([level * (index == channel) for index in range(WHEELS)])
+            bench.command(pulse := [level * (index == channel) for index in range(WHEELS)])
             while readings[-1].time < readings[0].time + PULSE_TIME:
                 readings.append(bench.read())
                 angles = _angles(readings, wheels.joints, wheels) / wheels.encoder_scale
                 if np.abs(angles[-1]).max() > 2 * PULSE_TURN:
                     break
+            bench.command([-value for value in pulse])  # A good bearing would coast for minutes.
+            for _ in readings[1:]:
+                bench.read()
         finally:
             bench.command(NO_TORQUE)
         _wait_for_rest(bench, wheels)
@@ -103,7 +106,7 @@ def _pulse(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, floa
             times = np.array([reading.time for reading in readings]) - readings[0].time
             guess = (2 * angles[-1, wheel] / times[-1] ** 2, 0, 0.01)
             (acceleration, _, delay), _ = curve_fit(_step_response, times, angles[:, wheel], guess)
-            return wheel, acceleration / level, delay
+            return wheel, acceleration / level, abs(delay)
     raise RefusedError(
         f"no wheel turns freely under {level:.3g} on channel {channel} of the torque command: is "
         "that motor dead, or does robot.wheels.torque_scale need to be larger?"
@@ -111,8 +114,11 @@ def _pulse(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, floa
 
 
 def _step_response(time: Array, acceleration: float, drag: float, delay: float) -> Array:
-    since = np.maximum(time - delay, 0)
-    return acceleration / 2 * since**2 * (1 - drag * since)
+    """A wheel's angle. One pulse cannot tell dead time from lag, so each gets half of `delay`."""
+    lag = abs(delay) / 2
+    since = np.maximum(time - lag, 0)
+    free = since**2 / 2 - lag * since + lag**2 * (1 - np.exp(-since / lag))
+    return acceleration * free * (1 - drag * since)
 
 
 def _wait_for_rest(bench: Bench, wheels: Wheels) -> None:

@@ -65,7 +65,8 @@ class MotorMonitor:
         # The wheels' common error turns the robot, which a push does not.
         internal = np.abs(error).max() + abs(error.sum())
         pushed = np.abs(self._error[:2]).max() > PUSH_LEAN + PUSH_LEAN_PER_TORQUE * internal
-        wrong = excess.max() > 0 and not pushed
+        # A bad motor soon spins the robot beyond the linear model, so only the onset is judged.
+        wrong = excess.max() > 0 and (self._mismatch_time > 0 or not pushed)
         self._mismatch_time = self._mismatch_time + elapsed if wrong else 0.0
         if self._mismatch_time > LASTING:
             wheel = int(np.abs(error).argmax())
