@@ -3,6 +3,7 @@
 The checks on a configuration file and the reference page both come from these declarations.
 """
 
+import contextlib
 import dataclasses
 import difflib
 import reprlib
@@ -114,6 +115,8 @@ def _parsed(value: Any, kind: Any, declaration: Declaration, key: str) -> Any:
 
 
 def _number(value: Any, kind: type, declaration: Declaration, key: str) -> Any:
+    with contextlib.suppress(ValueError):
+        value = float(value) if isinstance(value, str) else value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise ConfigError(f"{key} must be a number, not {_shown(value)}")
     assert declaration.within, f"{key} is declared without a range"

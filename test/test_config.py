@@ -31,9 +31,11 @@ def test_the_shipped_file_is_complete_and_holds_the_defaults():
         TYPED,
         TYPED.replace("\n", "\r\n").encode("utf-8-sig"),
         TYPED.encode("utf-16"),
+        TYPED.replace(" ", "\N{NO-BREAK SPACE}"),
+        TYPED.replace("1e-3", '"1e-3"'),
         f"---\n{TYPED}\nlimits:\n...\n",
     ],
-    ids=["typed", "bom-crlf", "utf-16", "document"],
+    ids=["typed", "bom-crlf", "utf-16", "pasted", "quoted", "document"],
 )
 def test_a_file_as_it_is_really_saved_gives_the_same_values(content):
     assert loaded(content).to_yaml() == loaded(CLEAN).to_yaml()

@@ -38,8 +38,8 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
         def report(label: str, done: int, total: int) -> None:
             bar.update(task, description=label, completed=done, total=total)
 
-        size, iterations = arguments.seeds or study.SEEDS, arguments.iterations or study.ITERATIONS
-        result.update(study.study(config, size, iterations, report))
+        size = {key: getattr(arguments, key) for key in ("seeds", "iterations")}
+        result.update(study.study(config, report, **{key: n for key, n in size.items() if n}))
     write_json(stem.with_suffix(".json"), result)
     plot_study(result).savefig(stem.with_suffix(".png"), dpi=110)
     rows = [

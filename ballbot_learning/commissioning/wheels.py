@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import curve_fit
+from scipy.optimize import least_squares
 
 from ballbot_learning.commissioning.bench import Bench, Reading, during
 from ballbot_learning.control.controller import NO_TORQUE
@@ -61,7 +61,7 @@ def measure_motors(bench: Bench, robot: Robot, found: Callable[[str], None]) -> 
         bench.ask("lift", "Keep it lifted, with hands clear of the wheels: each will spin briefly")
     )
     wheels = robot.wheels
-    answers = sorted((*_pulse(bench, wheels, channel), channel) for channel in range(WHEELS))
+    answers = sorted((*_respond(bench, wheels, channel), channel) for channel in range(WHEELS))
     moved, responses, delays, channels = zip(*answers, strict=True)
     if len(set(moved)) < WHEELS:
         raise RefusedError("two channels of the torque command turn the same wheel")
@@ -83,34 +83,47 @@ def measure_motors(bench: Bench, robot: Robot, found: Callable[[str], None]) -> 
     return replace(robot, wheels=wired, drive=replace(robot.drive, delay=delay, lag=0.0))
 
 
-def _pulse(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, float]:
+def _respond(bench: Bench, wheels: Wheels, channel: int) -> tuple[int, float, float]:
     """The wheel that a channel turns, its acceleration per unit of command, and the delay."""
     for share in PULSE_SHARES:
         level = share * wheels.max_torque * min(map(abs, wheels.torque_scale))
-        readings = [bench.read()]
-        try:
-            bench.command(pulse := [level * (index == channel) for index in range(WHEELS)])
-            while readings[-1].time < readings[0].time + PULSE_TIME:
-                readings.append(bench.read())
-                angles = _angles(readings, wheels.joints, wheels) / wheels.encoder_scale
-                if np.abs(angles[-1]).max() > 2 * PULSE_TURN:
-                    break
-            bench.command([-value for value in pulse])  # A good bearing would coast for minutes.
-            for _ in readings[1:]:
-                bench.read()
-        finally:
-            bench.command(NO_TORQUE)
-        _wait_for_rest(bench, wheels)
-        wheel = int(np.abs(angles[-1]).argmax())
-        if abs(angles[-1, wheel]) > PULSE_TURN:
-            times = np.array([reading.time for reading in readings]) - readings[0].time
-            guess = (2 * angles[-1, wheel] / times[-1] ** 2, 0, 0.01)
-            (acceleration, _, delay), _ = curve_fit(_step_response, times, angles[:, wheel], guess)
-            return wheel, acceleration / level, abs(delay)
+        if weak := _pulse(bench, wheels, channel, level):
+            # Friction takes the same from a second, stronger pulse.
+            wheel, acceleration, delay = _pulse(bench, wheels, channel, 2 * level) or weak
+            return wheel, (acceleration - weak[1]) / level, delay
     raise RefusedError(
         f"no wheel turns freely under {level:.3g} on channel {channel} of the torque command: is "
         "that motor dead, or does robot.wheels.torque_scale need to be larger?"
     )
+
+
+def _pulse(
+    bench: Bench, wheels: Wheels, channel: int, level: float
+) -> tuple[int, float, float] | None:
+    """The wheel, its acceleration and the delay; nothing if no wheel turns briskly."""
+    readings, pulse = [bench.read()], [level * (index == channel) for index in range(WHEELS)]
+    try:
+        bench.command(pulse)
+        while readings[-1].time < readings[0].time + PULSE_TIME:
+            readings.append(bench.read())
+            angles = _angles(readings, wheels.joints, wheels) / wheels.encoder_scale
+            if np.abs(angles[-1]).max() > 3 * PULSE_TURN:
+                break
+        bench.command([-value for value in pulse])  # A good bearing would coast for minutes.
+        for _ in readings[1:]:
+            bench.read()
+    finally:
+        bench.command(NO_TORQUE)
+    _wait_for_rest(bench, wheels)
+    wheel = int(np.abs(angles[-1]).argmax())
+    if not abs(angles[-1, wheel]) > PULSE_TURN:
+        return None
+    times = np.array([reading.time for reading in readings]) - readings[0].time
+    guess = (2 * angles[-1, wheel] / times[-1] ** 2, 0, 0.01)
+    fit = least_squares(
+        lambda x: _step_response(times, *x) - angles[:, wheel], guess, x_scale="jac"
+    )
+    return wheel, fit.x[0], abs(fit.x[2])
 
 
 def _step_response(time: Array, acceleration: float, drag: float, delay: float) -> Array:
@@ -133,4 +146,6 @@ def _angles(readings: list[Reading], names: Sequence[str], wheels: Wheels) -> Ar
     """Each named joint's rotation since the first reading."""
     tables = (dict(zip(r.joints.names, r.joints.positions, strict=False)) for r in readings)
     angles = np.array([[table.get(name, math.nan) for name in names] for table in tables])
-    return np.unwrap(angles, period=wheels.encoder_wrap, axis=0) - angles[0]
+    # A geared joint may turn by more than its wrap between samples, but its speed is smooth.
+    steps = np.diff(angles, axis=0, prepend=angles[:1])
+    return np.cumsum(np.unwrap(steps, period=wheels.encoder_wrap, axis=0), axis=0)

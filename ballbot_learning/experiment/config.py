@@ -22,6 +22,8 @@ from ballbot_learning.simulation.settings import SimulatorSettings
 
 MAX_FILE_SIZE = 100_000
 MAX_PLAN_STEPS = 20_000
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+"""It comes along with text that is copied from a web page."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,7 @@ def parse_yaml(content: bytes) -> Any:
     if len(content) > MAX_FILE_SIZE:
         raise ConfigError(f"larger than the limit of {MAX_FILE_SIZE} bytes")
     try:
-        return YAML(typ="safe", pure=True).load(content)
+        return YAML(typ="safe", pure=True).load(content.replace(_NO_BREAK_SPACE, b" "))
     except (YAMLError, RecursionError, ValueError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"line {mark.line + 1}: " if mark else ""

@@ -16,17 +16,18 @@ from ballbot_learning.learning.method import Rollout
 from ballbot_learning.learning.methods import METHODS
 from ballbot_learning.robot.dynamics import rest_state
 
-ROBOTS, ITERATIONS = 20, 12
 REFIT_ROLLOUTS = 5
 REFERENCES = ("ilqg", "true parameters")
 
 
-def study(config: Config, robots: int, iterations: int, report: Reporter) -> dict[str, Any]:
-    """Run each method on each robot. `final_costs` are means over repeated rollouts."""
+def study(
+    config: Config, report: Reporter, seeds: int = 20, iterations: int = 12
+) -> dict[str, Any]:
+    """Run each method on the robot of each seed. `final_costs` are means over repeated rollouts."""
     names = [*METHODS, *REFERENCES]
-    jobs = [(config, name, member, iterations) for name in names for member in range(robots)]
+    jobs = [(config, name, member, iterations) for name in names for member in range(seeds)]
     results = iter(run_all(learn, jobs, "Learning", report))
-    runs = {name: list(itertools.islice(results, robots)) for name in names}
+    runs = {name: list(itertools.islice(results, seeds)) for name in names}
     methods = {}
     for name in METHODS:
         longest = max(runs[name], key=lambda run: len(run["curve"]))

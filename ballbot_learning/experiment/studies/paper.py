@@ -21,7 +21,6 @@ from ballbot_learning.learning.pi2 import Pi2
 from ballbot_learning.learning.pi2_01 import Pi201
 from ballbot_learning.robot.state import FALLEN, STATE_SIZE, tilts
 
-SEEDS, ITERATIONS = 10, 50
 MODEL_ERROR = 1.1
 NOISE_LEVELS = (0.001, 0.002, 0.003, 0.005, 0.008, 0.013, 0.02)
 """The values of c that each method tries, on seeds other than those reported."""
@@ -44,7 +43,9 @@ VARIANTS: dict[str, type[Method]] = {
 }
 
 
-def study(config: Config, seeds: int, iterations: int, report: Reporter) -> dict[str, Any]:
+def study(
+    config: Config, report: Reporter, seeds: int = 10, iterations: int = 50
+) -> dict[str, Any]:
     """Tune each method's noise, then run it on every seed."""
     tuning_seeds = range(TUNING_SEED, TUNING_SEED + max(1, seeds // 2))
     jobs = list(itertools.product([config], VARIANTS, NOISE_LEVELS, tuning_seeds, [iterations]))
