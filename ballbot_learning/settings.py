@@ -30,7 +30,9 @@ class Declaration:
     def span(self) -> str:
         """The plausible range, in words."""
         return (
-            f"{self.within[0]:g} to {self.within[1]:g} {self.unit}".strip() if self.within else ""
+            f"{self.within[0]:.10g} to {self.within[1]:.10g} {self.unit}".strip()
+            if self.within
+            else ""
         )
 
 

@@ -79,6 +79,25 @@ def test_a_saved_policy_is_executed_on_its_own_task(finished):
     assert Run(Path("runs/latest")).config.task == Run(finished).config.task
 
 
+def test_files_are_laid_over_a_policys_own_settings_and_another_task_is_refused():
+    Path("light.yaml").write_text("robot: {body: {mass: 15}}\ntask: {goal: [0.3, 0], duration: 2}")
+    Path("slow.yaml").write_text("limits: {speed: 1}")
+    Path("far.yaml").write_text("task: {goal: [1, 0]}")
+    ballbot("plan", "--config", "light.yaml", "--out", "policy.json")
+    config = Run(Path(ballbot("execute", "policy.json", "--config", "slow.yaml")["run"])).config
+    assert (config.robot.body.mass, config.limits.speed) == (15, 1)
+    refusal = ballbot("execute", "policy.json", "--config", "far.yaml", fails=True)
+    assert "task.goal was [0.3, 0.0]" in refusal["error"]
+
+
+def test_ctrl_c_while_the_nodes_start_is_quiet():
+    with started(*BALLBOT, "learn") as launcher:
+        wait_for(lambda: children(launcher))
+        os.killpg(launcher.pid, signal.SIGINT)
+        assert launcher.wait(60) == 130
+    assert "Traceback" not in Path("output.log").read_text()
+
+
 def test_refit_starts_from_earlier_bags_and_another_method_from_its_policy(finished, short):
     twice = ["--bags", finished, "--bags", finished / "rollouts/0000"]
     refit = ballbot("learn", *short, "--method", "refit", *twice, "--run", "refit")

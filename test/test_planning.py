@@ -57,6 +57,14 @@ def test_the_plan_command_saves_the_papers_policy():
     assert policy.parameters == pytest.approx(problem_of().design.policy.parameters)
 
 
+def test_plan_replaces_nothing_but_a_loose_policy(finished):
+    Path("task.yaml").write_text("task: {duration: 5}")
+    for out in (Path("task.yaml"), finished / "policy.json"):
+        before = out.read_bytes()
+        ballbot("plan", "--out", out, fails=True)
+        assert out.read_bytes() == before
+
+
 @pytest.mark.parametrize("limit", [0.45, 0.55])
 def test_with_a_binding_torque_limit_ilqg_is_as_good_as_ipopt(limit):
     problem = Config().updated({"robot": {"wheels": {"max_torque": limit}}}).problem()

@@ -7,6 +7,7 @@ from ballbot_learning.cli.arguments import Result
 from ballbot_learning.cli.processes import Processes
 from ballbot_learning.cli.terminal import progress_bar
 from ballbot_learning.errors import RefusedError
+from ballbot_learning.experiment.verdict import shown_cost
 from ballbot_learning.nodes import graph
 from ballbot_learning.nodes.options import Options
 from ballbot_learning.recording.summary import Summary, stored_summary
@@ -31,6 +32,7 @@ def conduct(options: Options, result: Result, separate: bool = False) -> None:
     if result.get("finished"):
         return
     if processes.failure:
+        say(closing_words(result))
         raise RefusedError(processes.failure)
     if not nodes.vital:  # On hardware a signal is the usual way to stop.
         say(_how_to_resume(str(run.path)))
@@ -43,11 +45,10 @@ def closing_words(summary: Summary) -> str:
         return ""
     lines = [summary["verdict"]["text"]] if summary["verdict"] else []
     if summary["method"] == "none":
-        lines.append("Costs: " + ", ".join(f"{cost:.3f}" for cost in summary["curve"]))
+        lines.append("Costs: " + ", ".join(map(shown_cost, summary["curve"])))
     elif summary["true_final_cost"] is not None:
-        lines.append(
-            "On the true state: {true_initial_cost:.3f} to {true_final_cost:.3f}.".format(**summary)
-        )
+        before, after = (shown_cost(summary[f"true_{key}_cost"]) for key in ("initial", "final"))
+        lines.append(f"On the true state: {before} to {after}.")
     if summary["findings"]:
         lines += [
             "The fitted robot, in robot.yaml:",
@@ -72,5 +73,7 @@ def _shown(summary: Summary) -> dict[str, Any]:
     return {
         "completed": summary["counted"],
         "total": summary["expected_rollouts"] or None,
-        "description": f"Cost {curve[0]:.2f} to {curve[-1]:.2f}" if curve else "Starting",
+        "description": f"Cost {shown_cost(curve[0])} to {shown_cost(curve[-1])}"
+        if curve
+        else "Starting",
     }

@@ -33,7 +33,7 @@ def main(arguments: list[str] | None = None) -> int:
     for command in COMMANDS:
         name = command.__name__.rpartition(".")[2]
         summary = (command.__doc__ or "").partition(": ")[2]
-        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
         command.add_arguments(subparser)
         subparser.add_argument("--json", action="store_true", help="print one JSON object")
         subparser.set_defaults(subcommand=command)
@@ -44,6 +44,8 @@ def main(arguments: list[str] | None = None) -> int:
         text, code = options.subcommand.run(options, result), 0
     except (BallbotError, OSError) as error:
         result["error"] = str(error)
+        if isinstance(error, OSError) and error.filename:
+            result["error"] = f"cannot use {error.filename}: {error.strerror}"
         print(f"error: {result['error']}", file=sys.stderr)
         text, code = "", 1
     except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 import argparse
 
 from ballbot_learning.cli.arguments import Result, add_options, path
+from ballbot_learning.errors import RecordError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +15,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, result: Result) -> str:
     """Plan from the zero state. The room plays no part."""
     from ballbot_learning.experiment.config import load
-    from ballbot_learning.recording.policy_file import save_policy
+    from ballbot_learning.recording.policy_file import load_policy, save_policy
+    from ballbot_learning.recording.run import is_run
 
+    if arguments.out and arguments.out.exists():
+        if arguments.out.is_dir() or any(map(is_run, arguments.out.resolve().parents)):
+            raise RecordError(f"{arguments.out} is a folder, or part of a run: name another file")
+        load_policy(arguments.out)  # Only a policy is replaced.
     config = load(arguments.config)
     design = config.problem().design
     if arguments.out:

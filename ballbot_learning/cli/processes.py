@@ -31,15 +31,12 @@ class Processes:
         self._handlers = {number: signal.signal(number, self._pass_on) for number in SIGNALS}
         if graph.vital:
             self._handlers[signal.SIGTSTP] = signal.signal(signal.SIGTSTP, signal.SIG_IGN)
+        arguments = ["--ros-args", "-r", f"__ns:={graph.namespace}", *graph.ros_arguments]
+        # The processes inherit this, so a signal waits until they are ready for it.
+        signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
         for name in ("together",) if together else graph.executables:
-            self._start(
-                name,
-                f"nodes.{name}",
-                "--ros-args",
-                "-r",
-                f"__ns:={graph.namespace}",
-                *graph.ros_arguments,
-            )
+            self._start(name, f"nodes.{name}", *arguments)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         if panel:
             self._start(PANEL, "cli.main", "monitor", "--namespace", graph.namespace)
 
@@ -91,7 +88,7 @@ class Processes:
                     self._say(line.rstrip())
 
     def _ended(self, name: str, code: int) -> None:
-        cause = self._errors.get(name) or f"the {name} ended with code {code}"
+        cause = self._errors.get(name) or f"the process {name} ended with code {code}"
         if name == PANEL:
             if name in self._errors:
                 self._say(cause)

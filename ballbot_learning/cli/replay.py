@@ -40,6 +40,8 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
         replay.read(source)
     source, omissions = arguments.sources[0], list(replay.omissions())
     if replay.rollouts:
+        if arguments.out:
+            raise RecordError("--out is for a bag of sensors alone; this one holds its states")
         return "\n".join([*_lines(result), *omissions])
     if replay.rejected or is_run(source):
         raise RecordError("\n".join([f"{source} holds no whole rollout", *omissions]))
@@ -61,7 +63,7 @@ def _lines(result: Result) -> Iterator[str]:
         yield "{id:7} {recorded_cost:13.6f} {cost:13.6f}  {result}".format(**rollout)
     for update in result["updates"]:
         yield (
-            "The learner's {policies} policies, recomputed, differ from those that ran by at most "
+            "The learner's policies ({policies}), recomputed, differ from the run's by at most "
             "{deviation:.1e}."
         ).format(**update)
     if found := result.get("estimate"):

@@ -34,7 +34,7 @@ class Reserve:
     def shortage(self, state: Values, torque: Values) -> str:
         """Why the motion must end while the robot can still be caught, or an empty string."""
         if self._grip.load(state, torque) > FULL_GRIP:
-            return "a wheel is about to slip, by robot.wheels.friction"
+            return "a wheel would slip at robot.wheels.friction; a gentler task needs less torque"
         if not self.effort(state) <= self._most_effort:
             return f"stopping the tilt would take more than limits.effort ({self._most_effort:g})"
         return ""

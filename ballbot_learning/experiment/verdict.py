@@ -27,7 +27,7 @@ def judge(initial: list[float], final: list[float]) -> Verdict:
     before, after, count = float(np.mean(initial)), float(np.mean(final)), len(initial)
     scale = abs(before) or 1.0
     gain, better, interval = (before - after) / scale, after < before, None
-    kept = f"The {'learned' if better else 'initial'} policy is kept."
+    kept = f"The {'learned' if better else 'initial'} policy cost less, and is kept."
     aborts = [sum(cost >= ABORT_COST for cost in costs) for costs in (initial, final)]
     if any(aborts):
         text = (
@@ -45,3 +45,8 @@ def judge(initial: list[float], final: list[float]) -> Verdict:
     change = f"the cost went from {before:.3f} to {after:.3f} (gain {gain:.1%}{spread})"
     text = f"{finding}: {change}. {kept}"
     return Verdict(before, after, gain, interval, better, text)
+
+
+def shown_cost(cost: float | None) -> str:
+    """A cost, or a mean of costs, for a person. The penalty for an abort is no number."""
+    return "–" if cost is None else "(aborted)" if cost >= ABORT_COST / 20 else f"{cost:.3f}"

@@ -13,6 +13,7 @@ from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.protocol import Purpose
+from ballbot_learning.experiment.verdict import shown_cost
 from ballbot_learning.monitor.plots import BLUE, COLOURS, ORANGE, RED, draw_curve, draw_floor, label
 from ballbot_learning.recording.archive import Archive
 from ballbot_learning.recording.files import write_whole
@@ -42,6 +43,7 @@ def write_report(run: Run, summary: Summary) -> Path:
         .get_template("report.html")
         .render(
             name=run.path.name,
+            number=shown_cost,
             summary=summary,
             figures={text: _encoded(figure) for text, figure in figures.items()},
             records=run.records,

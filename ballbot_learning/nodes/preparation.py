@@ -35,13 +35,11 @@ def _create(options: Options) -> Run:
         raise ConfigError(f"the plant must be one of {', '.join(PLANTS)}, not {plant!r}")
     if options.run:
         refuse_unless_empty(options.run)
-    start, base = _start(options)
+    start, base = _start(options, plant)
     config = load(options.config, _overrides(options), base=base, hardware=plant == HARDWARE)
-    if start and start.duration != config.task.duration:
-        raise ConfigError(
-            f"{options.start} lasts {start.duration:g} s, "
-            f"but task.duration is {config.task.duration:g} s"
-        )
+    if start and dataclasses.replace(config.task, weights=base.task.weights) != base.task:
+        changes = _changes(Config(task=base.task), Config(task=config.task))
+        raise ConfigError(f"{options.start} was made for another task: {'; '.join(changes)}")
     earlier = []
     if options.bags:
         if config.learning.method != "refit":
@@ -64,14 +62,13 @@ def _create(options: Options) -> Run:
     return run
 
 
-def _start(options: Options) -> tuple[Policy | None, Config]:
-    """A saved policy brings its task along and, if no file is given, its robot and limits."""
+def _start(options: Options, plant: str) -> tuple[Policy | None, Config]:
+    """A saved policy brings its settings along; to a real robot, only its task."""
     if not options.start:
         return None, Config()
     policy, made_for = load_policy(options.start)
-    return policy, Config(
-        task=made_for.task, planner=made_for.planner
-    ) if options.config else made_for
+    only_task = Config(task=made_for.task, planner=made_for.planner)
+    return policy, only_task if plant == HARDWARE else made_for
 
 
 def _reopen(options: Options) -> Run:
@@ -84,15 +81,13 @@ def _reopen(options: Options) -> Run:
     # Files stand for themselves: a key that has been taken out of one is a change too.
     base = Config(learning=stored.learning) if options.config else stored
     if options.config and options.start:
-        base = dataclasses.replace(_start(options)[1], learning=stored.learning)
+        base = dataclasses.replace(_start(options, run.plant)[1], learning=stored.learning)
     config = load(options.config, _overrides(options), base=base)
-    before, after = _flat(stored) | {"the plant": run.plant}, _flat(config)
-    after["the plant"] = options.plant or run.plant
     changes = [
-        f"{key} was {before[key]} and is now {after[key]}"
-        for key in before
-        if before[key] != after[key] and not key.startswith(FREE_ON_RESUME)
+        change for change in _changes(stored, config) if not change.startswith(FREE_ON_RESUME)
     ]
+    if options.plant not in (None, run.plant):
+        changes.append(f"the plant was {run.plant} and is now {options.plant}")
     if changes:
         raise RefusedError(f"{path} cannot be resumed: {'; '.join(changes)}")
     if config != stored:
@@ -101,8 +96,14 @@ def _reopen(options: Options) -> Run:
     return Run(path)
 
 
-def _flat(config: Config) -> dict[str, object]:
-    return {key: settings.plain(value) for key, value, _ in settings.walk(config)}
+def _changes(before: Config, after: Config) -> list[str]:
+    return [
+        f"{key} was {settings.plain(old)} and is now {settings.plain(new)}"
+        for (key, old, _), (_, new, _) in zip(
+            settings.walk(before), settings.walk(after), strict=True
+        )
+        if old != new
+    ]
 
 
 def _overrides(options: Options) -> dict[str, object]:

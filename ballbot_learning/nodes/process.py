@@ -27,6 +27,7 @@ def run(*kinds: Callable[[Loop], BallbotNode], niceness: int = 0) -> int:
     signals: list[tuple[int, float]] = []
     for number in SIGNALS:
         signal.signal(number, lambda number, _: signals.append((number, time.monotonic())))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
     with contextlib.suppress(PermissionError):
         os.nice(niceness)
     # rclpy's own handler would close the context, and with it the way to the motors.

@@ -1,5 +1,6 @@
 """Files that survive a power cut, and the version that their formats carry."""
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -14,8 +15,13 @@ MAX_JSON_SIZE = 5_000_000
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file, so that it holds either all that it did or all of `content`."""
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content.encode() if isinstance(content, str) else content)
-    commit(partial, path)
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        commit(partial, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def commit(partial: Path, final: Path) -> None:
@@ -42,6 +48,8 @@ def read_json(path: Path) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise RecordError(f"{path} is not valid JSON: {error}") from error
     version = values.pop("format_version", None) if isinstance(values, dict) else None
+    if version is None:
+        raise RecordError(f"{path} is not a file of this package: it has no format_version")
     if version != FORMAT_VERSION:
         raise RecordError(
             f"{path} has format_version {version}; this release reads {FORMAT_VERSION}"

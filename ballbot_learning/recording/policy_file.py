@@ -8,12 +8,11 @@ from ballbot_learning.errors import ConfigError, RecordError, RefusedError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.recording.files import read_json, write_json
 
-SECTIONS = ("robot", "task", "planner", "limits")
-
 
 def save_policy(path: Path, policy: Policy, config: Config) -> None:
     """Write a policy file."""
-    made_for = {name: settings.plain(getattr(config, name)) for name in SECTIONS}
+    made_for = settings.plain(config)
+    del made_for["learning"], made_for["simulator"]["faults"]
     parameters = policy.parameters.tolist()
     write_json(path, {"duration": policy.duration, "config": made_for, "parameters": parameters})
 
@@ -24,7 +23,7 @@ def load_policy(path: Path) -> tuple[Policy, Config]:
     values = read_json(path)
     try:
         policy = Policy.from_values(values["duration"], values["parameters"])
-        return policy, Config().updated(values["config"])
+        return policy, Config().updated(values["config"], {"task": {"duration": policy.duration}})
     except KeyError as error:
         raise RecordError(f"{path} is not a policy: it has no {error}") from error
     except (ValueError, TypeError, OverflowError, RefusedError, ConfigError) as error:
