@@ -1,6 +1,10 @@
-"""1,000 exploring rollouts on the family of MuJoCo robots, at ten times the default noise."""
+"""1,000 exploring rollouts on the family of MuJoCo robots, at ten times the default noise.
+
+The argument is the seed of the first robot, 0 by default. A fall ends it with an error.
+"""
 
 import collections
+import sys
 
 from live import ROOT
 
@@ -30,7 +34,8 @@ def explore(member: int) -> collections.Counter[str]:
 
 
 if __name__ == "__main__":
-    total = collections.Counter[str]()
-    for counts in run_all(explore, [(member,) for member in range(ROBOTS)], "", lambda *_: None):
+    total, first = collections.Counter[str](), int(sys.argv[1]) if sys.argv[1:] else 0
+    members = [(first + index,) for index in range(ROBOTS)]
+    for counts in run_all(explore, members, "", lambda *_: None):
         total.update(counts)
     print(dict(total))

@@ -81,7 +81,7 @@ def test_the_supervisor_takes_over_from_a_killed_node_and_a_restarted_one_obeys_
 
 
 def test_a_stall_excludes_the_rollout_and_a_controller_that_wakes_does_not_fight():
-    with Rehearsal(config="") as robot:
+    with Rehearsal(config="task: {goal: [0.3, 0], duration: 2}") as robot:
         for stall in (0.02, 0.2):
             rollout = robot.in_rollout(0.8)
             robot.signal("controller", signal.SIGSTOP)

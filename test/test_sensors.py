@@ -56,6 +56,7 @@ def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
         {"kind": "gyro_bias", "value": 0.005}, plant="contact", attended=False, raw_imu=True
     )
     _, tilt_error, drift = drive(rig)
+    print(f"tilt error {tilt_error:.3f} degrees, odometry error {drift / math.hypot(3, 1):.2%}")
     assert tilt_error < 0.3
     assert drift < 0.02 * math.hypot(3, 1)
     assert rig.estimator.attitude.bias == pytest.approx((0.005, -0.005, 0.005), abs=0.0015)
