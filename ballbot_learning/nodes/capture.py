@@ -57,10 +57,13 @@ class Capture:
             end, outcome = self.outcomes[0]
             needed = (*_NEEDED, topics.TRUTH, topics.TORQUE) if self._lock_step else _NEEDED
             all_in = all(tape[topic] and tape[topic][-1][0] > end + MARGIN for topic in needed)
+            trial = self.latest(topics.POLICY)
+            all_in = all_in and trial and trial.rollout >= outcome.rollout
             overdue = hurry or (not self._lock_step and time.time() > end + PATIENCE)
             if not (all_in or overdue or outcome.result == Result.DISCARDED):
                 return
-            yield tape.cut(outcome.rollout, self._began - MARGIN, end + MARGIN), outcome
+            start = max(self._began - MARGIN, end - self._memory, 0.0)
+            yield tape.cut(outcome.rollout, start, end + MARGIN), outcome
             self.outcomes.popleft()
 
     def tidy(self) -> None:
