@@ -23,8 +23,9 @@ from ballbot_learning.wire import topics
 from ballbot_learning.wire.messages import read_command, read_estimate, write_control
 
 TICK = 0.02
-LISTENING_TIME = 0.012
-"""After a stall, the time in s to hear whether the supervisor has taken over."""
+LISTENING_TIME = (0.012, 0.15)
+"""After a stall, the time in s to hear whether the supervisor has taken over. The longer the
+stall, the more the middleware has to catch up on."""
 _ZEROS = 5
 
 
@@ -112,8 +113,9 @@ class ControllerNode(BallbotNode):
         self.done = self._leaving and not controller.active and not self._zeros_left
 
     def _note_stall(self, now: float) -> None:
-        if self._controller.active and now - self._last_awake > 2 * TICK:
-            self._listening_until = now + LISTENING_TIME
+        if self._controller.active and (stall := now - self._last_awake) > 2 * TICK:
+            shortest, longest = LISTENING_TIME
+            self._listening_until = now + min(max(stall / 8, shortest), longest)
         self._last_awake = now
 
     def _send(self, torque: Values) -> None:
