@@ -95,7 +95,8 @@ def test_a_stall_excludes_the_rollout_and_a_controller_that_wakes_does_not_fight
         controls = robot.observer.watch(topics.CONTROL)
         robot.signal("controller", signal.SIGCONT)
         robot.until(lambda: len(controls) > 200)
-        assert {message.mode for _, message in list(controls)} == {controls[0][1].YIELD}
+        # If it was frozen in the middle of a step, it finishes that one.
+        assert {message.mode for _, message in list(controls)[1:]} == {controls[0][1].YIELD}
         assert robot.upright
 
 
