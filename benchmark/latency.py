@@ -16,14 +16,15 @@ from ballbot_learning.nodes.loop import NotForTheExecutor, waiting
 from ballbot_learning.wire import topics
 
 PERIOD = 0.005
+ARRIVAL = "received_timestamp"
 BUSY = (
     "import os, runpy; os.nice(5)\n"
     f"while True: runpy.run_path({str(Path(__file__).with_name('refit.py'))!r})"
 )
 
 
-def listen(observer: Observer, duration: float) -> tuple[np.ndarray, np.ndarray]:
-    """When each IMU message was sent and each torque received, by the middleware's own stamps."""
+def listen(observer: Observer, duration: float, stamp: str) -> tuple[np.ndarray, np.ndarray]:
+    """When each IMU message was sent, and each torque's `stamp`, by the middleware's clock."""
     inboxes = [
         observer.node.create_subscription(
             topic.type,
@@ -39,7 +40,7 @@ def listen(observer: Observer, duration: float) -> tuple[np.ndarray, np.ndarray]
     while time.monotonic() < end:
         time.sleep(1)
         sent += [info["source_timestamp"] for _, info in waiting(inboxes[0])]
-        received += [info["received_timestamp"] for _, info in waiting(inboxes[1])]
+        received += [info[stamp] for _, info in waiting(inboxes[1])]
     return np.array(sent) * 1e-9, np.array(received[200:]) * 1e-9
 
 
@@ -57,7 +58,8 @@ def nodes(duration: float, busy: bool) -> tuple[np.ndarray, np.ndarray]:
             robot.observer.node.destroy_subscription(subscription)
         if busy:
             robot.enter_context(started(sys.executable, "-c", BUSY))
-        times = listen(robot.observer, duration)
+        # On a busy machine the observer is late itself, so then a torque counts as it leaves.
+        times = listen(robot.observer, duration, "source_timestamp" if busy else ARRIVAL)
         print({key: robot.summary[key] for key in ("rollouts", "excluded", "falls", "problem")})
     return times
 
@@ -70,7 +72,7 @@ def relays(duration: float) -> tuple[np.ndarray, np.ndarray]:
             stack.enter_context(
                 started(sys.executable, Path(__file__).with_name("relay.py"), "/bare", name)
             )
-        return listen(stack.enter_context(Observer("/bare")), duration)
+        return listen(stack.enter_context(Observer("/bare")), duration, ARRIVAL)
 
 
 if len(sys.argv) > 1:

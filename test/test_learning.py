@@ -11,6 +11,7 @@ from scipy import stats
 
 from ballbot_learning import settings
 from ballbot_learning.control.closed_loop import ClosedLoop, predict
+from ballbot_learning.control.limits import Limits
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
@@ -135,6 +136,24 @@ def test_a_policy_that_would_break_a_limit_never_becomes_a_trial():
         assert np.hypot(along.states[:, 0], along.states[:, 2]).max() < 0.175
         protocol.tell(roll(protocol.trial.policy))
     assert protocol.progress.screened >= 10
+
+
+@pytest.mark.parametrize("tilt", [0.1, 0.3], ids=["tighter", "looser"])
+def test_other_limits_change_no_past_update_and_hold_for_the_trials_to_come(tilt):
+    learning, told = LearningSettings(noise=30, iterations=3), []
+    first = Protocol(problem_of(), learning)
+    while first.trial.iteration < 3:
+        told.append(roll(first.trial.policy))
+        first.tell(told[-1])
+    assert Screen(Limits(tilt=0.1)).violation(first.learned, Robot())
+    second = Protocol(problem_of(), learning, Limits(tilt=tilt))
+    for rollout in told:
+        second.tell(rollout)
+    assert np.array_equal(second.learned.parameters, first.learned.parameters)
+    assert second.progress.screened == first.progress.screened > 0
+    while second.trial.purpose is not Purpose.INITIAL:
+        assert not Screen(Limits(tilt=tilt)).violation(second.trial.policy, Robot())
+        second.tell(roll(second.trial.policy))
 
 
 def test_screening_includes_the_delay():

@@ -20,8 +20,6 @@ AS_INSTALLED = {
     key: value for key, value in os.environ.items() if key not in CONFINED and "FASTDDS" not in key
 }
 PLUG_IN = "ip link set cable up && ip route add default dev cable"
-# Like real drivers, and unlike the confined simulator, it is reached through shared memory.
-UNCONFINED_SIMULATOR = "from ballbot_learning.nodes import simulator as s; s.run(s.SimulatorNode)"
 LIST_TOPICS = (
     "import rclpy, time; rclpy.init(); node = rclpy.create_node('look'); time.sleep(3)\n"
     "print(*dict(node.get_topic_names_and_types()))"
@@ -69,10 +67,10 @@ def log():
     return Path("output.log").read_text()[-5000:]
 
 
-def start_robot(host, *options, drivers=node_command("simulator")):
+def start_robot(host, *options):
     Path("short.yaml").write_text(SHORT + "learning: {iterations: 0, repeats: 1}")
     files = ["--config", ROOT / "config/rezero.yaml", "--config", "short.yaml"]
-    host.start(*drivers)
+    host.start(*node_command("simulator"))
     host.start(*BALLBOT, "learn", "--plant", "hardware", "--run", "run", *files, *options)
 
 
@@ -108,8 +106,9 @@ def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
 
 
 def test_a_viewer_on_a_slow_link_does_not_hold_up_control(hosts):
+    """The simulator takes its torques over UDP, as drivers in a container or on another DDS do."""
     robot, laptop = hosts
-    start_robot(robot, drivers=[sys.executable, "-c", UNCONFINED_SIMULATOR])
+    start_robot(robot)
     laptop.start(sys.executable, "-c", VIEWER, "/")
     wait_for(lambda: "Control(" in Path("output.log").read_text())
     wait_for(Path("run/summary.json").exists)

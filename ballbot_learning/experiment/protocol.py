@@ -2,7 +2,9 @@
 
 import enum
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ballbot_learning.control.limits import Limits
 from ballbot_learning.control.policy import Policy
@@ -52,7 +54,8 @@ class Protocol:
     """Holds the next `trial` until it is told that trial's rollout; None when all is done.
 
     It keeps nothing but what follows from its arguments and the rollouts told, so telling a
-    new one the same rollouts rebuilds it. `earlier` rollouts come from other runs.
+    new one the same rollouts rebuilds it. It goes on from the policies that really ran, so
+    other limits change only the trials to come. `earlier` rollouts come from other runs.
     """
 
     def __init__(
@@ -113,10 +116,10 @@ class Protocol:
             )
             purpose = Purpose.EXPLORE if method.explores else Purpose.EVALUATE
             for policy in asked:
-                rollouts.append((yield Trial(self._tamed(policy, method), purpose, iteration)))
+                rollout = yield from self._try(Trial(policy, purpose, iteration), method.model)
+                rollouts.append(rollout)
             method.tell(rollouts)
             if method.explores:
-                method.policy = self._tamed(method.policy, method)
                 yield from self._evaluate(method, iteration)
             else:
                 self.learned = method.policy
@@ -126,12 +129,11 @@ class Protocol:
 
     def _evaluate(self, method: Method, iteration: int) -> _Steps:
         """Run the method's policy without noise. One that is aborted is taken back."""
-        rollout = yield Trial(method.policy, Purpose.EVALUATE, iteration)
+        trial = Trial(method.policy, Purpose.EVALUATE, iteration)
+        rollout = yield from self._try(trial, method.model)
         self.progress.curve.append(rollout.score(self._problem.cost))
         method.observe(rollout)
-        if rollout.aborted:
-            method.policy = self.learned
-        self.learned = method.policy
+        self.learned = method.policy = self.learned if rollout.aborted else rollout.policy
 
     def _judge(self) -> _Steps:
         iteration = len(self.progress.curve) - 1
@@ -142,7 +144,10 @@ class Protocol:
                 costs[purpose].append(rollout.score(self._problem.cost))
         self.progress.verdict = judge(*costs.values())
 
-    def _tamed(self, policy: Policy, method: Method) -> Policy:
-        tamed = self._screen.tame(policy, self.learned, method.model)
-        self.progress.screened += tamed is not policy
-        return tamed
+    def _try(self, wanted: Trial, model: Robot) -> Generator[Trial, Rollout, Rollout]:
+        """Drive a trial, scaled back if screening demands it."""
+        tamed = self._screen.tame(wanted.policy, (self.learned, self.initial), model)
+        rollout = yield replace(wanted, policy=tamed)
+        ran, asked = rollout.policy.parameters, wanted.policy.parameters
+        self.progress.screened += not np.allclose(ran, asked, atol=1e-6)
+        return rollout

@@ -1,6 +1,7 @@
 """Trying every policy on the model before it may reach the motors."""
 
 import functools
+from collections.abc import Sequence
 
 from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.limits import Envelope, Limits
@@ -20,10 +21,15 @@ class Screen:
         """The first limit that the policy breaks on `model`, or an empty string."""
         return self._envelope(model).first_violation(predict(policy, model))
 
-    def tame(self, policy: Policy, safe: Policy, model: Robot) -> Policy:
-        """`policy` itself if it passes, or else a point on the way to `safe` that does."""
-        for _ in range(_HALVINGS):
-            if not self.violation(policy, model):
-                return policy
-            policy = safe.moved((policy.parameters - safe.parameters) / 2)
-        return safe
+    def tame(self, policy: Policy, fallbacks: Sequence[Policy], model: Robot) -> Policy:
+        """The first point that passes, on the way from `policy` through the `fallbacks`.
+
+        The way ends at the last fallback, whether that passes or not.
+        """
+        for safer in fallbacks:
+            for _ in range(_HALVINGS):
+                if not self.violation(policy, model):
+                    return policy
+                policy = safer.moved((policy.parameters - safer.parameters) / 2)
+            policy = safer
+        return policy
