@@ -44,9 +44,10 @@ def test_accelerations_and_wheel_rates_match_the_reference(reference):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_energy_changes_by_the_work_of_the_wheels(seed):
+def test_the_energy_changes_by_the_work_of_the_wheels_and_of_a_push(seed):
     robot, random = OFF_CENTRE, np.random.default_rng(seed)
-    ball, body, model, torque = robot.ball, robot.body, Model(robot), random.normal(0, 0.3, 3)
+    torque, push = random.normal(0, 0.3, 3), random.normal(0, 10, 2)
+    ball, body, model = robot.ball, robot.body, Model(robot, push)
     evaluate = model.evaluate(model.derivative(model.state, model.torque), model.wheel_rates)
 
     def energy(state):
@@ -55,7 +56,8 @@ def test_the_energy_changes_by_the_work_of_the_wheels(seed):
         velocity = rolling + turn.apply(np.cross(spin, body.center_of_mass))
         kinetic = (ball.mass + ball.inertia / ball.radius**2) * rolling @ rolling
         kinetic += body.mass * velocity @ velocity + spin @ (body.inertia * spin)
-        return kinetic / 2 + body.mass * GRAVITY * turn.apply(body.center_of_mass)[2]
+        center = ball.radius * np.array([state[6], state[8], 0]) + turn.apply(body.center_of_mass)
+        return kinetic / 2 + center @ [*-push, body.mass * GRAVITY]
 
     def flow(_, values):
         derivative, rates = evaluate(values[:10], torque)

@@ -1,7 +1,7 @@
 """iLQG with a control-limited backward pass.
 
-After Todorov and Li (2005), with the box constraint of Tassa, Mansard and Todorov (2014). Each
-pass is one CasADi function accumulated over the horizon, so no Python runs per time step.
+After Todorov and Li (2005). Each pass is one CasADi function accumulated over the horizon, so no
+Python runs per time step.
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from casadi import SX
 
 from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
@@ -28,7 +29,6 @@ STEP_SIZES = 0.5 ** np.arange(10)
 _MIN_DAMPING = 1e-3
 _MAX_DAMPING = 1e4
 _PENALTIES = (3, 30, 300, 3e3, 3e4)
-_SWEEPS = 8
 _TOO_HARD = "the task is too hard for this robot; allow more time, or move the goal closer"
 
 
@@ -62,10 +62,12 @@ class Ilqg:
         steps = round(duration * rate)
         self._times = np.linspace(0, duration, steps + 1)
         period, model = duration / steps, Model(robot)
-        self._rest, self._lqr = rest_state(robot), lqr_gain(robot, period)
+        self._rest = rest_state(robot)
+        self._lqr = lqr_gain(robot, period)
         self._forward = Compiled(_forward_step(model, cost, period).mapaccum(steps))
         self._motion = StepJacobians(model, steps, period)
-        self._backward = Compiled(_backward_step(model, cost, period).mapaccum("all", steps, 2))
+        self._slopes = Compiled(_cost_slopes(model, cost, period).map(steps))
+        self._backward = Compiled(riccati_step().mapaccum("all", steps, 2))
         terminal = cost.terminal(model.state)
         hessian, gradient = casadi.hessian(terminal, model.state)
         self._terminal = Compiled(
@@ -92,15 +94,15 @@ class Ilqg:
 
     def _first_guess(self, start: Array) -> Plan:
         """The LQR towards the minimum of the final cost or, if that fares worse, staying put."""
-        _, gradient, hessian = self._terminal(self._rest)
+        idle, gradient, hessian = self._terminal(self._rest)
         way = np.linalg.lstsq(hessian.reshape(STATE_SIZE, -1), -gradient[0], rcond=None)[0]
         way[[ROLL, PITCH]] = 0
         gains = np.broadcast_to(self._lqr, (len(self._times) - 1, WHEELS, STATE_SIZE))
-        guesses = [
-            self._roll(start, target, np.zeros(WHEELS), gains, _Bounds())
-            for target in (self._rest + way, self._rest)
-        ]
-        return min(guesses, key=lambda guess: guess.cost)
+        guess = self._roll(start, self._rest + way, np.zeros(WHEELS), gains, _Bounds())
+        if guess.cost < idle.item():
+            return guess
+        staying = self._roll(start, self._rest, np.zeros(WHEELS), gains, _Bounds())
+        return min(guess, staying, key=lambda plan: plan.cost)
 
     def _descend_from(self, plan: Plan, bounds: _Bounds) -> Plan:
         """Descend under other bounds than the plan's own."""
@@ -131,22 +133,23 @@ class Ilqg:
     ) -> tuple[Array, Array, float]:
         """The backward pass: a torque change, its gains, and the decrease that it promises."""
         _, gradient, hessian = self._terminal(along.states[-1])
+        states, torques = along.states, along.torques
+        stages = (
+            *self._slopes(self._times[:-1, None], states[:-1], torques, bounds),
+            self._motion(states, torques).reshape(len(torques), -1),
+            -bounds.hard - torques,
+            bounds.hard - torques,
+        )
         _, _, change, gains, decrease = self._backward(
-            gradient,
-            hessian,
-            self._times[-2::-1, None],
-            along.states[-2::-1],
-            along.torques[::-1],
-            self._motion(along.states, along.torques)[::-1].reshape(len(along.torques), -1),
-            damping,
-            bounds,
+            gradient, hessian, *(stage[::-1] for stage in stages), damping
         )
         return change[::-1], gains[::-1].reshape(-1, WHEELS, STATE_SIZE), float(decrease.sum())
 
     def _line_search(
         self, plan: Plan, change: Array, gains: Array, promised: float, bounds: _Bounds
     ) -> Plan | None:
-        states, torques = plan.trajectory.states, plan.trajectory.torques
+        states = plan.trajectory.states
+        torques = plan.trajectory.torques
         for size in STEP_SIZES if promised > 0 else ():
             trial = self._roll(states[0], states[:-1], torques + size * change, gains, bounds)
             if plan.cost - trial.cost > 0.05 * size * promised:
@@ -171,8 +174,10 @@ def _running(cost: Cost, time: SX, state: SX, torque: SX, bounds: _Bounds) -> SX
 
 
 def _forward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
-    time, reference = SX.sym("t"), SX.sym("reference", STATE_SIZE)
-    gain, bounds = SX.sym("K", STATE_SIZE, WHEELS), _Bounds(*map(SX.sym, _Bounds._fields))
+    time = SX.sym("t")
+    reference = SX.sym("reference", STATE_SIZE)
+    gain = SX.sym("K", STATE_SIZE, WHEELS)
+    bounds = _Bounds(*map(SX.sym, _Bounds._fields))
     wanted = model.torque + gain.T @ (model.state - reference)
     torque = casadi.fmin(casadi.fmax(wanted, -bounds.hard), bounds.hard)
     running = period * _running(cost, time, model.state, torque, bounds)
@@ -182,67 +187,12 @@ def _forward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
     )
 
 
-def _backward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
-    """One Riccati step, from the value's gradient and Hessian at the next sample to this one."""
-    time, damping = SX.sym("t"), SX.sym("damping")
+def _cost_slopes(model: Model, cost: Cost, period: float) -> casadi.Function:
+    """The gradient and the Hessian of one step's cost, by state and torque."""
+    time = SX.sym("t")
     bounds = _Bounds(*map(SX.sym, _Bounds._fields))
-    gradient, hessian = SX.sym("Vx", STATE_SIZE), SX.sym("Vxx", STATE_SIZE, STATE_SIZE)
-    point = casadi.vertcat(model.state, model.torque)
-    x, u = slice(0, STATE_SIZE), slice(STATE_SIZE, STATE_SIZE + WHEELS)
-
-    motion = SX.sym("Fz", STATE_SIZE + WHEELS, STATE_SIZE).T
     running = period * _running(cost, time, model.state, model.torque, bounds)
-    curvature, slope = casadi.hessian(running, point)
-    slope = slope + motion.T @ gradient
-    curvature = _symmetric(curvature + motion.T @ (hessian @ motion))
-
-    lower, upper = -bounds.hard - model.torque, bounds.hard - model.torque
-    damped = curvature[u, u] + damping * SX.eye(WHEELS)
-    change, free_inverse = _box_step(damped, slope[u], lower, upper)
-    gain = -free_inverse @ curvature[u, x]
-
-    remaining = slope[u] + curvature[u, u] @ change
-    mixed = curvature[u, x] + curvature[u, u] @ gain
-    decrease = -casadi.dot(change, slope[u] + remaining) / 2
-    convex = casadi.mmin(casadi.ldl(casadi.densify(damped))[0]) > 0
+    hessian, gradient = casadi.hessian(running, casadi.vertcat(model.state, model.torque))
     return function(
-        [
-            gradient,
-            casadi.vec(hessian),
-            time,
-            model.state,
-            model.torque,
-            casadi.vec(motion.T),
-            damping,
-            casadi.vertcat(*bounds),
-        ],
-        [
-            slope[x] + gain.T @ remaining + curvature[x, u] @ change,
-            casadi.vec(_symmetric(curvature[x, x] + gain.T @ mixed + curvature[x, u] @ gain)),
-            change,
-            casadi.vec(gain.T),
-            casadi.if_else(convex, decrease, -casadi.inf),
-        ],
+        [time, model.state, model.torque, casadi.vertcat(*bounds)], [gradient, casadi.vec(hessian)]
     )
-
-
-def _box_step(
-    hessian: Symbolic, gradient: Symbolic, lower: Symbolic, upper: Symbolic
-) -> tuple[Symbolic, Symbolic]:
-    """Minimise a quadratic in a box; also return the inverse Hessian of the free directions.
-
-    Coordinate descent from the clipped Newton step finds which bounds hold. A Newton step in
-    the other directions then makes the answer exact.
-    """
-    step = casadi.fmin(casadi.fmax(-casadi.inv(hessian) @ gradient, lower), upper)
-    for index in list(range(WHEELS)) * _SWEEPS:
-        best = step[index] - (gradient[index] + hessian[index, :] @ step) / hessian[index, index]
-        step[index] = casadi.fmin(casadi.fmax(best, lower[index]), upper[index])
-    free = casadi.diag((step > lower) * (step < upper))
-    free_inverse = free @ casadi.inv(free @ hessian @ free + SX.eye(WHEELS) - free) @ free
-    step -= free_inverse @ (gradient + hessian @ step)
-    return casadi.fmin(casadi.fmax(step, lower), upper), free_inverse
-
-
-def _symmetric(matrix: Symbolic) -> Symbolic:
-    return casadi.triu2symm(casadi.triu(matrix))

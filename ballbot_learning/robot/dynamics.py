@@ -5,6 +5,7 @@ inertia or a drive setting of the `Robot` may itself be a symbol.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import casadi
@@ -16,11 +17,14 @@ from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
     COORDINATES,
     GRAVITY,
+    PHI_X_RATE,
+    PHI_Y_RATE,
     PITCH,
     RATES,
     ROLL,
     STATE_SIZE,
     WHEELS,
+    YAW,
     Array,
 )
 from ballbot_learning.robot.wheels import transmission
@@ -34,22 +38,26 @@ class Model:
 
     They are Kane's equations: each body's inertial and gravity forces, projected on the
     coordinates q = (roll, pitch, yaw, phi_x, phi_y) by the Jacobian of its velocity.
-    `push` is a world force on the body's centre of mass.
+    `push` is a force on the body's centre of mass, along the world's x and y.
     """
 
-    def __init__(self, robot: Robot, push: Symbolic = 0) -> None:
+    def __init__(self, robot: Robot, push: Sequence[Symbolic] = (0, 0)) -> None:
         self.robot = robot
-        self.state, self.torque = SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
-        coordinates, rates = self.state[COORDINATES], self.state[RATES]
+        self.state = SX.sym("x", STATE_SIZE)
+        self.torque = SX.sym("u", WHEELS)
+        coordinates = self.state[COORDINATES]
+        rates = self.state[RATES]
         self.motion = motion = _motion(robot, coordinates, rates)
         self.wheel_rates = transmission(robot) @ (
             motion.rotation.T @ motion.ball_spin - motion.spin
         )
 
         ball, body = robot.ball, robot.body
-        center, inertia = vertcat(*body.center_of_mass), vertcat(*body.inertia)
+        center = vertcat(*body.center_of_mass)
+        inertia = vertcat(*body.inertia)
+        felt = SX.sym("push", 2)
         parts = [  # velocity, inertia, and the force needed at zero acceleration
-            (self.velocity_of(center), body.mass, body.mass * GRAVITY * _UP - push),
+            (self.velocity_of(center), body.mass, vertcat(-felt, body.mass * GRAVITY)),
             (motion.spin, inertia, casadi.cross(motion.spin, inertia * motion.spin)),
             (motion.ball_velocity, ball.mass, 0),
             (motion.ball_spin, ball.inertia, 0),
@@ -70,8 +78,20 @@ class Model:
             - drive.viscous_friction * self.wheel_rates
         )
         force = wheel_jacobian.T @ wheel_torque - bias
-        symmetric = casadi.triu2symm(casadi.triu(mass_matrix))
-        self.acceleration = casadi.ldl_solve(force, *casadi.ldl(symmetric))
+
+        # Nothing depends on the heading, and in its frame the equations have fewer terms.
+        yaw = self.state[YAW]
+        ball_rates = self.state[[PHI_X_RATE, PHI_Y_RATE]]
+        turn = casadi.blockcat([[cos(yaw), -sin(yaw)], [sin(yaw), cos(yaw)]])
+        mass_matrix, force = casadi.substitute(
+            [casadi.triu2symm(casadi.triu(mass_matrix)), force],
+            [yaw, ball_rates, felt],
+            [SX(0), turn.T @ ball_rates, turn.T @ vertcat(*push)],
+        )
+        body_part, ball_part = casadi.vertsplit(
+            casadi.ldl_solve(force, *casadi.ldl(mass_matrix)), 3
+        )
+        self.acceleration = vertcat(body_part, turn @ ball_part)
         self._derivative = casadi.cse(casadi.vec(casadi.horzcat(rates, self.acceleration).T))
 
     def velocity_of(self, point: Symbolic) -> Symbolic:
@@ -101,7 +121,8 @@ def rest_state(robot: Robot) -> Array:
     """The state at the origin in which the centre of mass is right above the ball."""
     x, y, z = robot.body.center_of_mass
     state = np.zeros(STATE_SIZE)
-    state[ROLL], state[PITCH] = np.arctan2(y, z), -np.arctan2(x, np.hypot(y, z))
+    state[ROLL] = np.arctan2(y, z)
+    state[PITCH] = -np.arctan2(x, np.hypot(y, z))
     return state
 
 
@@ -121,9 +142,6 @@ class Motion(NamedTuple):
     spin: Symbolic
     ball_velocity: Symbolic
     ball_spin: Symbolic
-
-
-_UP = casadi.sparsify(casadi.DM([0, 0, 1]))
 
 
 def _motion(robot: Robot, coordinates: Symbolic, rates: Symbolic) -> Motion:

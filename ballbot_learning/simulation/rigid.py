@@ -29,8 +29,9 @@ class RigidMechanics:
 
     def __init__(self, robot: Robot, period: float) -> None:
         push, angles = SX.sym("push", 2), SX.sym("angles", WHEELS)
-        model = Model(replace(robot, drive=Drive()), casadi.vertcat(push, 0))
-        state, following = model.state, model.step(model.state, model.torque, period)
+        model = Model(replace(robot, drive=Drive()), casadi.vertsplit(push))
+        state = model.state
+        following = model.step(model.state, model.torque, period)
 
         def afterwards(expression: SX) -> SX:
             return casadi.substitute(expression, state, following)
@@ -62,5 +63,6 @@ class RigidMechanics:
     def place(self, upright: Motion) -> None:
         """Stand still with the position, heading and wheel angles of `upright`."""
         state = np.zeros(STATE_SIZE)
-        state[YAW], state[PHI_X::2] = rotation.to_angles(upright.orientation)[2], upright.phi
+        state[YAW] = rotation.to_angles(upright.orientation)[2]
+        state[PHI_X::2] = upright.phi
         self._memory = [*state.tolist(), *upright.wheel_angles]
