@@ -59,7 +59,7 @@ def test_it_finds_the_wiring_and_the_robot_then_balances(robot, plant):
     ):
         assert getattr(found.imu, name) == pytest.approx(getattr(true.imu, name), abs=0.01)
     assert found.body.center_of_mass[:2] == pytest.approx([0.003, 0.0033], abs=0.0006)
-    assert found.drive.delay == pytest.approx(0.025, abs=0.008)
+    assert found.drive.delay == pytest.approx(0.025, abs=0.004)
 
     rig = armed(Rig(config, plant, attended=True))
     run_for(rig, 10)

@@ -32,8 +32,11 @@ class Hands:
     """
 
     def __init__(self, robot: Robot, period: float, gesture: str, motion: Motion) -> None:
-        self.gesture, self._period, self._time = gesture, period, 0.0
-        self._imu, self._inertia = robot.imu.position, robot.wheels.inertia or ROTOR_INERTIA
+        self.gesture = gesture
+        self._period = period
+        self._time = 0.0
+        self._imu = robot.imu.position
+        self._inertia = robot.wheels.inertia or ROTOR_INERTIA
         self._motion = motion._replace(spin=ZERO, phi_rate=(0.0, 0.0))
         yaw = rotation.to_angles(motion.orientation)[2]
         target = rotation.from_angles(*TILTS.get(gesture, (0.0, 0.0)), yaw)
@@ -59,15 +62,21 @@ class Hands:
         spin = add(ZERO, self._way, share / period)
         swing = cross(add(spin, before.spin, -1), self._imu)
         force = add(rotate(inverse(orientation), (0, 0, GRAVITY)), swing, 1 / period)
-        rates = [rate * math.exp(-period / _BRAKING_TIME) for rate in before.wheel_rates]
-        if self.gesture in TURNS:
-            rates[TURNS[self.gesture]] = math.tau * share / period
-        elif self.gesture != "hold":
-            pairs = zip(before.wheel_rates, torque, strict=True)
-            rates = [rate + period * value / self._inertia for rate, value in pairs]
-        angles = [a + period * rate for a, rate in zip(before.wheel_angles, rates, strict=True)]
+        rates, mean_rates = self._wheel_rates(torque, share)
+        angles = [a + period * r for a, r in zip(before.wheel_angles, mean_rates, strict=True)]
         self._motion = Motion(orientation, spin, force, angles, rates, before.phi, before.phi_rate)
         return self._motion
+
+    def _wheel_rates(self, torque: Values, share: float) -> tuple[Values, Values]:
+        """Each wheel's rate at the end of the period, and its mean over it."""
+        before, period = self._motion.wheel_rates, self._period
+        if self.gesture in TURNS or self.gesture == "hold":
+            rates = [rate * math.exp(-period / _BRAKING_TIME) for rate in before]
+            if self.gesture in TURNS:
+                rates[TURNS[self.gesture]] = math.tau * share / period
+            return rates, rates
+        pairs = list(zip(before, (period * value / self._inertia for value in torque), strict=True))
+        return [rate + gain for rate, gain in pairs], [rate + gain / 2 for rate, gain in pairs]
 
 
 def _eased(time: float) -> float:
