@@ -91,7 +91,8 @@ def walk(section: Any, path: str = "") -> Iterator[tuple[str, Any, Declaration]]
 
 
 def _parsed(value: Any, kind: Any, declaration: Declaration, key: str) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin = typing.get_origin(kind)
+    arguments = typing.get_args(kind)
     if origin in (types.UnionType, typing.Union):
         return None if value is None else _parsed(value, arguments[0], declaration, key)
     if dataclasses.is_dataclass(kind):

@@ -153,10 +153,8 @@ class Rehearsal(contextlib.ExitStack):
         Path("rehearsal.yaml").write_text(config)
         files = [ROOT / f"config/{robot}.yaml", Path("rehearsal.yaml").resolve()]
         self.observer = self.enter_context(Observer(self.namespace))
-        self._status, self.truth = (
-            self.observer.watch(topics.STATUS),
-            self.observer.watch(topics.TRUTH),
-        )
+        self._status = self.observer.watch(topics.STATUS)
+        self.truth = self.observer.watch(topics.TRUTH)
         self.torques = self.observer.watch(topics.TORQUE)
         self.simulator = self.start("simulator", plant=plant, config=[str(file) for file in files])
         options = ["--plant", "hardware", "--namespace", self.namespace, "--run", self.run]

@@ -192,10 +192,8 @@ def test_refit_keeps_its_policy_when_the_robot_shows_no_gain():
 
 
 def refitted(config, plant):
-    rig, protocol = (
-        Rig(config, plant),
-        Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits),
-    )
+    rig = Rig(config, plant)
+    protocol = Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits)
     rig.run(protocol)
     assert rig.simulator.falls == 0
     return protocol.progress

@@ -295,11 +295,9 @@ def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
 
 
 def test_an_estimator_continues_exactly_from_anothers_memory():
-    simulator, first, second = (
-        Simulator(Robot(), "rough", 0),
-        Estimator(Robot()),
-        Estimator(Robot()),
-    )
+    simulator = Simulator(Robot(), "rough", 0)
+    first = Estimator(Robot())
+    second = Estimator(Robot())
     simulator.handle("tilt_left")
     for step in range(300):
         if step == 150:

@@ -16,7 +16,8 @@ def add_options(parser: argparse.ArgumentParser, names: Collection[str]) -> None
     for option in dataclasses.fields(Options):
         if option.name not in names:
             continue
-        flag, about = "--" + option.name.replace("_", "-"), option.metadata
+        flag = "--" + option.name.replace("_", "-")
+        about = option.metadata
         if about["kind"] is bool:
             action = argparse.BooleanOptionalAction if option.default else "store_true"
             parser.add_argument(flag, action=action, default=option.default, help=about["meaning"])

@@ -30,7 +30,8 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
     from ballbot_learning.recording.files import write_json
 
     study = importlib.import_module(f"ballbot_learning.experiment.studies.{arguments.study}")
-    config, stem = load(arguments.config), arguments.out / arguments.study
+    config = load(arguments.config)
+    stem = arguments.out / arguments.study
     arguments.out.mkdir(parents=True, exist_ok=True)
     with progress_bar() as bar:
         task = bar.add_task("Starting", total=None)

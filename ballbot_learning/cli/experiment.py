@@ -18,12 +18,14 @@ def conduct(options: Options, result: Result, separate: bool = False) -> None:
     run, nodes = graph.experiment(options)
     together = bool(nodes.parameters.get("lock_step")) and options.learner and not separate
     with progress_bar() as bar:
-        say, task = bar.console.out, bar.add_task("Starting", total=None)
+        say = bar.console.out
+        task = bar.add_task("Starting", total=None)
         say(f"Run {run.path}, in the namespace {nodes.namespace}")
         with Processes(nodes, together, options.rqt, say) as processes:
             running = True
             while running:
-                running, was_finished = processes.running(0.2), result.get("finished")
+                running = processes.running(0.2)
+                was_finished = result.get("finished")
                 if summary := stored_summary(run):
                     result.update(summary, run=str(run.path))
                     bar.update(task, **_shown(summary))

@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
     )
     for source in arguments.sources:
         replay.read(source)
-    source, omissions = arguments.sources[0], list(replay.omissions())
+    source = arguments.sources[0]
+    omissions = list(replay.omissions())
     if replay.rollouts:
         if arguments.out:
             raise RecordError("--out is for a bag of sensors alone; this one holds its states")
@@ -67,7 +68,8 @@ def _lines(result: Result) -> Iterator[str]:
             "{deviation:.1e}."
         ).format(**update)
     if found := result.get("estimate"):
-        (x, y), tilt = found["final_position"], math.degrees(found["largest_tilt"])
+        x, y = found["final_position"]
+        tilt = math.degrees(found["largest_tilt"])
         yield (
             f"No rollouts. {found['samples']} states over {found['duration']:.1f} s end "
             f"at ({x:.3f}, {y:.3f}) m from the first; the largest tilt is {tilt:.1f}°."

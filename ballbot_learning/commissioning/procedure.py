@@ -43,7 +43,8 @@ def commission(
         roll, pitch = _balance_point(bench, config)
     finally:
         bench.command(NO_TORQUE)
-    body, height = config.robot.body, config.robot.body.center_of_mass[2]
+    body = config.robot.body
+    height = config.robot.body.center_of_mass[2]
     left = height * math.tan(roll)
     forward = -math.hypot(left, height) * math.tan(pitch)
     found(f"centre of mass: {1e3 * forward:.1f} mm forward, {1e3 * left:.1f} mm to the left")
@@ -54,8 +55,10 @@ def commission(
 def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
     """Balance under the usual supervision, and return the mean roll and pitch."""
     robot = config.robot
-    estimator, controller = Estimator(robot, config.estimator), Controller(robot)
-    supervisor, last_joints = Supervisor(robot, config.limits, attended=True), None
+    estimator = Estimator(robot, config.estimator)
+    controller = Controller(robot)
+    supervisor = Supervisor(robot, config.limits, attended=True)
+    last_joints = None
 
     def step(reading: Reading) -> list[float]:
         nonlocal last_joints

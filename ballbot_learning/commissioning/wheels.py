@@ -34,7 +34,8 @@ def measure_encoders(bench: Bench, wheels: Wheels, found: Callable[[str], None])
         readings = list(bench.ask(f"turn_wheel_{number}", request))
         names = readings[-1].joints.names
         turns = np.nan_to_num(_angles(readings, names, wheels)[-1]) / math.tau
-        name, scale = names[int(np.abs(turns).argmax())], float(max(turns, key=abs))
+        name = names[int(np.abs(turns).argmax())]
+        scale = float(max(turns, key=abs))
         if abs(scale) < 0.05 or name in joints:
             raise RefusedError(f"no joint of its own in joint_states followed wheel {number}")
         joints.append(name)
@@ -101,7 +102,8 @@ def _pulse(
     bench: Bench, wheels: Wheels, channel: int, level: float
 ) -> tuple[int, float, float] | None:
     """The wheel, its acceleration and the delay; nothing if no wheel turns briskly."""
-    readings, pulse = [bench.read()], [level * (index == channel) for index in range(WHEELS)]
+    readings = [bench.read()]
+    pulse = [level * (index == channel) for index in range(WHEELS)]
     try:
         bench.command(pulse)
         while readings[-1].time < readings[0].time + PULSE_TIME:

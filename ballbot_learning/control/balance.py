@@ -48,7 +48,8 @@ class Balancer:
         self._linear = linearise(robot)
         self._gentle = lqr_gain(robot, period)
         self._firm = lqr_gain(robot, period, FIRM_POSITION_WEIGHT)
-        lean, torque = self._linear.causes[1, 3], np.abs(self._linear.causes[2:, 3:]).max()
+        lean = self._linear.causes[1, 3]
+        torque = np.abs(self._linear.causes[2:, 3:]).max()
         self._acceleration = min(DRIVE_LEAN / abs(lean), 0.25 * robot.wheels.max_torque / torque)
         rest = rest_state(robot)
         self._lean = (float(rest[ROLL]), float(rest[PITCH]))

@@ -59,10 +59,13 @@ class Controller:
     def __init__(self, robot: Robot) -> None:
         self.balancer = Balancer(robot)
         self.mode = Mode.OFF
-        self._limit, self._grip = robot.wheels.max_torque, Grip(robot)
+        self._limit = robot.wheels.max_torque
+        self._grip = Grip(robot)
         self._command = Command()
         self._pending: Command | None = None
-        self._start, self._start_time, self._last_time = Pose(), 0.0, 0.0
+        self._start = Pose()
+        self._start_time = 0.0
+        self._last_time = 0.0
 
     @property
     def active(self) -> bool:
@@ -95,7 +98,8 @@ class Controller:
             self.mode = Mode.OFF
 
         torque: Values = NO_TORQUE
-        policy, elapsed = self._command.policy, time - self._start_time
+        policy = self._command.policy
+        elapsed = time - self._start_time
         if self.mode is Mode.POLICY and policy:
             rollout = self._command.rollout
             if elapsed < policy.duration - 1e-6:
@@ -138,7 +142,9 @@ class Controller:
             self.mode = Mode.DRIVE
             self.balancer.drive(time, state, command.target)
         elif command.policy and abs(time - command.issued) <= COMMAND_LIFE:
-            self.mode, self._start, self._start_time = Mode.POLICY, Pose.of(state), time
+            self.mode = Mode.POLICY
+            self._start = Pose.of(state)
+            self._start_time = time
         else:
             self._catch(time, state)
 

@@ -45,7 +45,9 @@ class Cost:
         running: Callable[[Symbolic, Symbolic, Symbolic], Terms],
         terminal: Callable[[Symbolic], Terms],
     ) -> None:
-        time, state, torque = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
+        time = SX.sym("t")
+        state = SX.sym("x", STATE_SIZE)
+        torque = SX.sym("u", WHEELS)
         along, final = running(time, state, torque), terminal(state)
         self._names = [*along, *final]
         self._running = function([time, state, torque], [casadi.vertcat(*along.values())])

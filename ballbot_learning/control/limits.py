@@ -90,7 +90,8 @@ class Envelope:
 
     def __init__(self, robot: Robot, limits: Limits) -> None:
         self._limits, self._radius = limits, robot.ball.radius
-        linear, self._reserve = linearise(robot), Reserve(robot, limits.effort)
+        linear = linearise(robot)
+        self._reserve = Reserve(robot, limits.effort)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
         # Lean acts along the heading, and velocity in the room's own axes.
@@ -109,7 +110,9 @@ class Envelope:
             )
         if not (fast := speed(state, radius)) <= limits.speed:
             return f"speed {fast:.2f} m/s is over limits.speed ({limits.speed:g} m/s)"
-        x, y, room = radius * state[PHI_X], radius * state[PHI_Y], limits.room
+        x = radius * state[PHI_X]
+        y = radius * state[PHI_Y]
+        room = limits.room
         clearance = min(x - room.x[0], room.x[1] - x, y - room.y[0], room.y[1] - y)
         by_lean, by_velocity = self._reach
         reach = by_velocity * fast / radius + sum(
@@ -125,7 +128,8 @@ class Envelope:
 
     def first_violation(self, along: Trajectory) -> str:
         """The `violation` of the first sample that has one."""
-        states, torques = along.states, np.vstack([along.torques, np.zeros(WHEELS)])
+        states = along.states
+        torques = np.vstack([along.torques, np.zeros(WHEELS)])
         if not np.all(np.abs(states) < 1e6):
             return "the model falls"
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
@@ -145,6 +149,7 @@ class Envelope:
         return place + velocity * self._by_velocity + np.exp(1j * columns[:, YAW]) * lean
 
     def _outside(self, points: Array) -> NDArray[np.bool_]:
-        (rear, front), (right, left) = self._limits.room.x, self._limits.room.y
+        rear, front = self._limits.room.x
+        right, left = self._limits.room.y
         x, y = points.real, points.imag
         return (x < rear) | (x > front) | (y < right) | (y > left)

@@ -59,7 +59,9 @@ def _with_reserve(
     solver: Ilqg, optimal: Plan, robot: Robot, cost: Cost, basis_count: int
 ) -> tuple[Plan, Policy]:
     """The plan and the fit that do best on the model with delay."""
-    plan, start, lowest = optimal, optimal.trajectory.states[0], np.inf
+    plan = optimal
+    start = optimal.trajectory.states[0]
+    lowest = np.inf
     best = plan, Policy.fit(plan, basis_count)
     for share in TORQUE_SHARES:
         if plan.peak_torque > (limit := share * robot.wheels.max_torque):

@@ -16,11 +16,14 @@ class Reserve:
 
     def __init__(self, robot: Robot, most_effort: float) -> None:
         self._most_effort = most_effort
-        linear, self._grip, self._limit = linearise(robot), Grip(robot), robot.wheels.max_torque
+        linear = linearise(robot)
+        self._grip = Grip(robot)
+        self._limit = robot.wheels.max_torque
         self._pole = float(np.linalg.eigvals(linear.a).real.max())
         self._rest = rest_state(robot).tolist()
         # A steady lean goes with a steady acceleration of the ball.
-        leans, torques = linear.causes[:2, 3:], linear.causes[2:, 3:]
+        leans = linear.causes[:2, 3:]
+        torques = linear.causes[2:, 3:]
         self._torque_per_lean = (torques @ np.linalg.inv(leans)).tolist()
 
     def effort(self, state: Values) -> float:

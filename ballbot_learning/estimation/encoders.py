@@ -10,7 +10,11 @@ from ballbot_learning.robot.rotation import ZERO, Vector
 from ballbot_learning.robot.samples import JointSample
 from ballbot_learning.robot.state import WHEELS
 
-GOOD, MISSING, NOT_FINITE, JUMPED, FROZEN = 0.0, 1.0, 2.0, 3.0, 4.0
+GOOD = 0.0
+MISSING = 1.0
+NOT_FINITE = 2.0
+JUMPED = 3.0
+FROZEN = 4.0
 TROUBLE = {
     MISSING: "is not in joint_states",
     NOT_FINITE: "has no finite position",
@@ -48,7 +52,8 @@ class Encoders(Memory):
         spans = (step or period, period)
         for i, scale in enumerate(wheels.encoder_scale):
             turn = (angles[i] - self.angles[i]) / scale
-            expected, wrap = self.rates[i] * step, abs(wheels.encoder_wrap / scale)
+            expected = self.rates[i] * step
+            wrap = abs(wheels.encoder_wrap / scale)
             allowed = JUMP + abs(self.rates[i]) * GAP / 2 + MAX_ACCELERATION * step**2 / 2
             if abs(turn - expected) > wrap / 2:
                 turn -= math.copysign(wrap, turn - expected)
@@ -76,7 +81,8 @@ class Encoders(Memory):
             [0.0 if turn else time + step for turn, time in zip(turns, self.unchanged, strict=True)]
         )
         self.turned = _vector([a + b for a, b in zip(self.turned, turns, strict=True)])
-        self.angles, self.troubles = _vector(angles), _vector(troubles)
+        self.angles = _vector(angles)
+        self.troubles = _vector(troubles)
 
     def take(self) -> Vector:
         """The rotation of each wheel since the last call."""

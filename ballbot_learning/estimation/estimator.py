@@ -64,12 +64,15 @@ class Estimator:
 
     def __init__(self, robot: Robot, settings: EstimatorSettings = EstimatorSettings()) -> None:
         self._robot, self._settings = robot, settings
-        self._mounting, self._world = robot.imu.body_from_imu, robot.imu.enu_from_world
+        self._mounting = robot.imu.body_from_imu
+        self._world = robot.imu.enu_from_world
         self._spin_per_wheel = [tuple(row) for row in np.linalg.inv(transmission(robot)).T.tolist()]
         self._imu_clock = SampleClock(1 / robot.imu.rate)
         self._joint_clock = SampleClock(1 / robot.imu.rate)
         self.attitude = attitude.Attitude()
-        self._encoders, self._health, self._odometry = encoders.Encoders(), ImuHealth(), _Odometry()
+        self._encoders = encoders.Encoders()
+        self._health = ImuHealth()
+        self._odometry = _Odometry()
         self._parts: list[Memory] = [
             self._imu_clock,
             self._joint_clock,
@@ -105,7 +108,9 @@ class Estimator:
 
     def on_imu(self, sample: ImuSample, arrival: float) -> Estimate:
         """Take an IMU sample, and estimate the state at its time."""
-        imu, health, odometry = self._robot.imu, self._health, self._odometry
+        imu = self._robot.imu
+        health = self._health
+        odometry = self._odometry
         elapsed = self._imu_clock.advance(sample.stamp, arrival)
         step = elapsed if elapsed <= GAP else min(self._imu_clock.period, 1 / imu.rate)
         gyro = self._in_body(sample.gyro, imu.gyro_scale, imu.gyro_bias)

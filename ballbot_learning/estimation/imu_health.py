@@ -40,13 +40,15 @@ class ImuHealth(Memory):
 
     def usable_force(self, force: Vector, step: float) -> bool:
         """Whether this accelerometer reading tells where gravity points."""
-        norm, share = math.hypot(*force), step / (_AVERAGING_TIME + step)
+        norm = math.hypot(*force)
+        share = step / (_AVERAGING_TIME + step)
         if not math.isfinite(norm):
             force, norm = ZERO, 0.0
         if math.isnan(self.force_norm):
             share, self.force_norm = 1.0, 0.0
         self.force_norm += share * (min(norm, 2 * GRAVITY) - self.force_norm)
-        self.force, self.mean_force = force, blend(self.mean_force, force, share)
+        self.force = force
+        self.mean_force = blend(self.mean_force, force, share)
         return self.feels_gravity and 0 < norm < 16 * GRAVITY
 
     def usable_orientation(self, reported: Quaternion | None, step: float) -> bool:
@@ -57,7 +59,9 @@ class ImuHealth(Memory):
         if not abs(math.hypot(*reported) - 1) < 0.05:
             self.bad_norm_time += step
             return False
-        fresh, self.orientation, self.bad_norm_time = reported != self.orientation, reported, 0.0
+        fresh = reported != self.orientation
+        self.orientation = reported
+        self.bad_norm_time = 0.0
         return fresh
 
     def watch_units(self, wheels_still: bool, step: float) -> None:

@@ -26,7 +26,8 @@ class SampleClock(Memory):
 
     def advance(self, stamp: float, arrival: float) -> float:
         """Take a sample, and return the time since the one before."""
-        step, waited = stamp - self.stamp, max(0.0, arrival - self.arrival)
+        step = stamp - self.stamp
+        waited = max(0.0, arrival - self.arrival)
         self.repeats = self.repeats + 1 if step == 0 else 0.0
         if not self.samples:
             step = 0.0

@@ -52,7 +52,8 @@ class Config:
         self.limits.check()
         if self.simulator.robot:
             self.simulator.robot.check("simulator.robot")
-        steps, fewest = round(self.task.duration * self.planner.rate), 2 * self.planner.basis_count
+        steps = round(self.task.duration * self.planner.rate)
+        fewest = 2 * self.planner.basis_count
         if not fewest <= steps <= MAX_PLAN_STEPS:
             raise ConfigError(
                 f"task.duration times planner.rate is {steps} steps; it must be from {fewest} "

@@ -27,7 +27,9 @@ class MotorMonitor:
     """
 
     def __init__(self, robot: Robot, tolerance: float) -> None:
-        self._wheels, self._tolerance, self._linear = robot.wheels, tolerance, linearise(robot)
+        self._wheels = robot.wheels
+        self._tolerance = tolerance
+        self._linear = linearise(robot)
         self._rest = rest_state(robot)[[ROLL, PITCH]]
         self.reset()
 
@@ -36,7 +38,8 @@ class MotorMonitor:
         self._start: Values | None = None
         self._samples: list[tuple[float, ...]] = []
         self._elapsed = self._mismatch_time = self._saturation_time = 0.0
-        self._commanded, self._error = np.zeros(2 + WHEELS), np.zeros(2 + WHEELS)
+        self._commanded = np.zeros(2 + WHEELS)
+        self._error = np.zeros(2 + WHEELS)
 
     def check(self, control: Control, step: float) -> str:
         """Take a control step that came `step` after the last. Names the fault, if any."""
@@ -51,7 +54,8 @@ class MotorMonitor:
         return fault
 
     def _judge(self, before: Values, after: Values) -> str:
-        elapsed, causes = self._elapsed, np.array(self._samples).sum(axis=0) / len(self._samples)
+        elapsed = self._elapsed
+        causes = np.array(self._samples).sum(axis=0) / len(self._samples)
         causes[:2] -= self._rest
         share = elapsed / (AVERAGING_TIME + elapsed)
         self._commanded += share * (causes - self._commanded)

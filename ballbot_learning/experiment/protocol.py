@@ -148,6 +148,7 @@ class Protocol:
         """Drive a trial, scaled back if screening demands it."""
         tamed = self._screen.tame(wanted.policy, (self.learned, self.initial), model)
         rollout = yield replace(wanted, policy=tamed)
-        ran, asked = rollout.policy.parameters, wanted.policy.parameters
+        ran = rollout.policy.parameters
+        asked = wanted.policy.parameters
         self.progress.screened += not np.allclose(ran, asked, atol=1e-6)
         return rollout

@@ -39,7 +39,8 @@ class Standby:
         self.estimator = Estimator(config.robot, config.estimator)
         self.in_charge = False
         self.imu_silence = self.control_silence = STALE
-        self._supervisor, self._controller = supervisor, Controller(config.robot)
+        self._supervisor = supervisor
+        self._controller = Controller(config.robot)
         self._estimate: Estimate | None = None
         self._theirs, self._ours = Pose(), Pose()
         self._unanswered, self._charge_time = 0, 0.0
@@ -57,7 +58,8 @@ class Standby:
         supervisor, estimate = self._supervisor, control.estimate
         self._unanswered, self.control_silence = 0, 0.0
         if self._estimate and estimate.usable:
-            self._theirs, self._ours = Pose.of(estimate.state), Pose.of(self._estimate.state)
+            self._theirs = Pose.of(estimate.state)
+            self._ours = Pose.of(self._estimate.state)
         if self.in_charge and supervisor.armed:
             if supervisor.fault or not self._can_be_trusted(estimate):
                 return
@@ -71,7 +73,8 @@ class Standby:
         """Take an IMU sample, and balance on it if the controller does not."""
         supervisor = self._supervisor
         self._estimate = estimate = self.estimator.on_imu(sample, arrival)
-        self._unanswered, self.imu_silence = self._unanswered + 1, 0.0
+        self._unanswered += 1
+        self.imu_silence = 0.0
         if not supervisor.armed:
             return None
         silent = self.control_silence > TAKEOVER_TIME and self._unanswered >= UNANSWERED_SAMPLES
@@ -124,7 +127,8 @@ class Standby:
         """The controller may be dead, and the drivers hold its last torque."""
         self.in_charge, self._controller.mode = False, Mode.OFF
         if self._zeroed_for != self._supervisor.command.sequence:
-            self._zeroed_for, self._zeros_left = self._supervisor.command.sequence, _ZEROS
+            self._zeroed_for = self._supervisor.command.sequence
+            self._zeros_left = _ZEROS
         if not self._zeros_left:
             return None
         self._zeros_left -= 1

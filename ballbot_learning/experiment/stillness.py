@@ -29,9 +29,11 @@ class Stillness:
     def update(self, estimate: Estimate, slack: float) -> None:
         """Take an estimate. Still means slower than `slack` times the thresholds."""
         elapsed = 0.0 if self._last is None else estimate.time - self._last
-        self._last, self.step = estimate.time, max(0.0, min(elapsed, 0.05))
+        self._last = estimate.time
+        self.step = max(0.0, min(elapsed, 0.05))
         self.time += self.step
-        state, share = estimate.state, self.step / (AVERAGING_TIME + self.step)
+        state = estimate.state
+        share = self.step / (AVERAGING_TIME + self.step)
         if not (estimate.usable and math.isfinite(sum(state))):
             self.still_for = 0.0
             return

@@ -49,12 +49,20 @@ class Supervisor:
     """
 
     def __init__(self, robot: Robot, limits: Limits, attended: bool) -> None:
-        self._radius, self._limits, self._attended = robot.ball.radius, limits, attended
+        self._radius = robot.ball.radius
+        self._limits = limits
+        self._attended = attended
         self._envelope = Envelope(robot, limits)
         self._motors = MotorMonitor(robot, limits.torque_mismatch)
-        self.motion, self.agenda = Stillness(robot.ball.radius), Agenda()
-        self.phase, self.command, self.home = Phase.DISARMED, Command(), Pose()
-        self.fault, self.falls, self.running, self.rollout = "", 0, False, NO_ROLLOUT
+        self.motion = Stillness(robot.ball.radius)
+        self.agenda = Agenda()
+        self.phase = Phase.DISARMED
+        self.command = Command()
+        self.home = Pose()
+        self.fault = ""
+        self.falls = 0
+        self.running = False
+        self.rollout = NO_ROLLOUT
         self.control = Control(Estimate(0, 0, [0.0] * STATE_SIZE, "no state has arrived", False))
         self._entered, self._at_risk_until = 0.0, -1.0
         self._confirmed, self._forgiven = False, 0
@@ -65,7 +73,8 @@ class Supervisor:
     def arm(self) -> None:
         """Turn the torque on and balance here. This place is the start, and fixes the room."""
         _refuse_if(self.armed and "already armed", self.why_not_arm())
-        self.home, self.motion.distance = Pose.of(self.control.estimate.state), 0.0
+        self.home = Pose.of(self.control.estimate.state)
+        self.motion.distance = 0.0
         self._motors.reset()
         self._order(Phase.BALANCING, Mode.BALANCE)
 
@@ -74,7 +83,8 @@ class Supervisor:
         _refuse_if(self._latched(), not self.armed and "not armed", self.agenda.problem)
         _refuse_if(self.agenda.finished and "the run is finished")
         self._confirmed &= self.running
-        self.running, self._forgiven = True, self.agenda.ledger.driven
+        self.running = True
+        self._forgiven = self.agenda.ledger.driven
 
     def pause(self) -> None:
         """Finish this rollout, drive home, and wait there for `start`."""
@@ -90,7 +100,8 @@ class Supervisor:
 
     def discard(self) -> None:
         """Drop the running rollout, or else the last one, and repeat it."""
-        reason, counted = "discarded by the operator", self.agenda.ledger.counted
+        reason = "discarded by the operator"
+        counted = self.agenda.ledger.counted
         if self.phase is Phase.ROLLOUT:
             self.interrupt(reason)
             return
@@ -112,7 +123,8 @@ class Supervisor:
         _refuse_if(
             not self.armed and "not armed", moving and "the robot is on its way; pause first"
         )
-        self.home, self.motion.distance = Pose.of(self.control.estimate.state), 0.0
+        self.home = Pose.of(self.control.estimate.state)
+        self.motion.distance = 0.0
         self._order(Phase.BALANCING, Mode.BALANCE)
 
     def cut_torque(self) -> None:
@@ -142,7 +154,8 @@ class Supervisor:
         if reason := self._latched() or self._trouble():
             return reason
         if not tilt(estimate.state) < UPRIGHT:
-            lean, most = math.degrees(tilt(estimate.state)), math.degrees(UPRIGHT)
+            lean = math.degrees(tilt(estimate.state))
+            most = math.degrees(UPRIGHT)
             return f"the robot is not upright: it leans {lean:.1f}°, and may lean {most:g}°"
         if not estimate.settled:
             return "the estimate has not settled: hold the robot still"
@@ -208,7 +221,8 @@ class Supervisor:
 
     def hand_over(self, old: Pose, new: Pose, control: Control) -> None:
         """Go on with another estimator, which sees at `new` what the last one saw at `old`."""
-        self.home, self.control = new.compose(old.inverse().compose(self.home)), control
+        self.home = new.compose(old.inverse().compose(self.home))
+        self.control = control
         self._motors.reset()
         self.interrupt("the controller fell silent")
 
@@ -293,7 +307,8 @@ class Supervisor:
     def _order(self, phase: Phase, mode: Mode) -> None:
         self.phase, self._entered = phase, self.motion.time
         policy = self.agenda.proposal.policy if mode is Mode.POLICY else None
-        sequence, now = self.command.sequence + 1, self.control.estimate.time
+        sequence = self.command.sequence + 1
+        now = self.control.estimate.time
         self.command = Command(sequence, mode, now, self.home, self.rollout, policy)
 
     def _trouble(self) -> str:

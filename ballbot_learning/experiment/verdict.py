@@ -24,9 +24,13 @@ class Verdict:
 
 def judge(initial: list[float], final: list[float]) -> Verdict:
     """Compare the costs pair by pair, which cancels a slow drift such as a sinking battery."""
-    before, after, count = float(np.mean(initial)), float(np.mean(final)), len(initial)
+    before = float(np.mean(initial))
+    after = float(np.mean(final))
+    count = len(initial)
     scale = abs(before) or 1.0
-    gain, better, interval = (before - after) / scale, after < before, None
+    gain = (before - after) / scale
+    better = after < before
+    interval = None
     kept = f"The {'learned' if better else 'initial'} policy cost less, and is kept."
     aborts = [sum(cost >= ABORT_COST for cost in costs) for costs in (initial, final)]
     if any(aborts):

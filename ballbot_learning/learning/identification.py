@@ -54,7 +54,8 @@ class Fit:
         """One line an unknown."""
         lines = []
         for unknown, value, error in zip(self.unknowns, self.values, self.errors, strict=True):
-            value, error = unknown.factor * value, unknown.factor * error
+            value = unknown.factor * value
+            error = unknown.factor * error
             digits = max(0, 1 - int(np.floor(np.log10(error * 3))))
             lines.append(
                 f"{unknown.name} {value:.{digits}f} ± {error:.{digits}f} {unknown.unit}".strip()
@@ -68,7 +69,8 @@ class Identification:
     def __init__(self, prior: Robot) -> None:
         # The model holds each torque for longer than the robot does, which acts as a delay.
         held = (1 / RATE - 1 / prior.imu.rate) / 2
-        self._prior, self._unknowns = prior, _unknowns(prior, least_delay=max(0, held))
+        self._prior = prior
+        self._unknowns = _unknowns(prior, least_delay=max(0, held))
         _, self._mean, self._spread, low, high, _, _ = map(
             np.array, zip(*self._unknowns, strict=True)
         )
@@ -111,7 +113,8 @@ class Identification:
 
     @staticmethod
     def _resampled(rollout: Rollout) -> Array:
-        along, duration = rollout.trajectory, rollout.policy.duration
+        along = rollout.trajectory
+        duration = rollout.policy.duration
         steps = round(duration * RATE)
         times = np.arange(steps) * duration / steps
         times = times[times <= along.times[-2]]
@@ -129,7 +132,9 @@ class Identification:
 
 
 def _unknowns(robot: Robot, least_delay: float) -> list[Unknown]:
-    body, drive, (x, y, z) = robot.body, robot.drive, robot.body.center_of_mass
+    body = robot.body
+    drive = robot.drive
+    x, y, z = robot.body.center_of_mass
     torque, side = robot.wheels.max_torque, 0.1 * z
     return [
         Unknown("body mass", body.mass, 0.15 * body.mass, body.mass / 2, 2 * body.mass, "kg"),

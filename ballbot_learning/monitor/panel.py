@@ -79,7 +79,9 @@ class Panel(QtWidgets.QWidget):
         return button
 
     def _lay_out(self) -> None:
-        cut, row, head = self.buttons[_CUT], QtWidgets.QHBoxLayout(), QtWidgets.QHBoxLayout()
+        cut = self.buttons[_CUT]
+        row = QtWidgets.QHBoxLayout()
+        head = QtWidgets.QHBoxLayout()
         cut.setStyleSheet(
             "background: #c00; color: white; font-weight: bold; padding: 12px 24px; border: none"
         )

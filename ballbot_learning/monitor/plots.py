@@ -32,7 +32,8 @@ def draw_curve(axes: Axes, curve: Sequence[float]) -> None:
     aborted = costs >= ABORT_COST
     axes.plot(np.where(aborted, np.nan, costs), "o-", color="black", markersize=4, label="total")
     if aborted.any():
-        top, where = axes.get_xaxis_transform(), np.flatnonzero(aborted)
+        top = axes.get_xaxis_transform()
+        where = np.flatnonzero(aborted)
         axes.plot(where, np.full(len(where), 0.97), "x", color=RED, transform=top, label="aborted")
     axes.set_ylim(0, 1.1 * costs[~aborted].max(initial=0) or 1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

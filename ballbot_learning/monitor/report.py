@@ -71,7 +71,8 @@ def _motions(run: Run, curve: list[Record]) -> _Motions:
 
 
 def _overview(run: Run, curve: list[Record], motions: _Motions) -> Figure:
-    figure, robot = Figure((10, 3.9), layout="constrained"), run.config.robot
+    figure = Figure((10, 3.9), layout="constrained")
+    robot = run.config.robot
     costs, floor = figure.subplots(1, 2)
     floor_of_bar = np.zeros(len(curve))
     names = dict.fromkeys(name for record in curve for name in record.terms if name != "abort")

@@ -16,7 +16,8 @@ from ballbot_learning.monitor.panel import Panel
 @contextlib.contextmanager
 def spinning(node: Node) -> Iterator[None]:
     """Spin a node in a thread."""
-    executor, stop = SingleThreadedExecutor(context=node.context), Future()
+    executor = SingleThreadedExecutor(context=node.context)
+    stop = Future()
     executor.add_node(node)
     thread = threading.Thread(target=executor.spin_until_future_complete, args=(stop,), daemon=True)
     thread.start()

@@ -62,7 +62,8 @@ class BallbotNode(Node):
 
     def inbox(self, topic: Topic, depth: int, raw: bool = False) -> Subscription:
         """Subscribe to a topic whose messages wake nobody: `loop.waiting` fetches them."""
-        qos, group = topic.qos(depth, lock_step=self.lock_step), NotForTheExecutor()
+        qos = topic.qos(depth, lock_step=self.lock_step)
+        group = NotForTheExecutor()
         return self.create_subscription(
             topic.type, topic.name, lambda _: None, qos, callback_group=group, raw=raw
         )

@@ -34,7 +34,9 @@ class HardwareBench:
     """The operator answers each request with Enter."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._executor, self._driving = node, SingleThreadedExecutor(), False
+        self._node = node
+        self._executor = SingleThreadedExecutor()
+        self._driving = False
         self._readings = collections.deque[Reading]()
         self._joints: JointSample | None = None
         self._torque = node.create_publisher(

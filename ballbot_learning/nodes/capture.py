@@ -37,7 +37,9 @@ class Capture:
         experiment: msg.Experiment,
         on_policy: Callable[[msg.Trial], None],
     ) -> None:
-        self._lock_step, self._run, self._on_policy = node.lock_step, experiment.run, on_policy
+        self._lock_step = node.lock_step
+        self._run = experiment.run
+        self._on_policy = on_policy
         self._memory = config.task.duration + 10
         self.tape = Tape()
         self.tape[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))

@@ -35,17 +35,17 @@ class ControllerNode(BallbotNode):
     def __init__(self, loop: Loop) -> None:
         super().__init__("controller", loop)
         robot = self.load_config().robot
-        self._controller, self._wheels = Controller(robot), robot.wheels
-        self._message, self._torque_message = (
-            msg.Control(controller=secrets.randbits(63)),
-            Float64MultiArray(),
-        )
+        self._controller = Controller(robot)
+        self._wheels = robot.wheels
+        self._message = msg.Control(controller=secrets.randbits(63))
+        self._torque_message = Float64MultiArray()
         self._waiting: msg.State | None = None
         self._estimator = self._answered = self._zeros_left = 0
         self._silence = self._last_awake = self._last_step = self._listening_until = 0.0
         self._leaving = False
 
-        self._torque, self._control = self.publisher(topics.TORQUE), self.publisher(topics.CONTROL)
+        self._torque = self.publisher(topics.TORQUE)
+        self._control = self.publisher(topics.CONTROL)
         self.subscribe(topics.COMMAND, self._on_command)
         self.subscribe(topics.STATE, self._on_paced_state if self.lock_step else self._on_state)
         if not self.lock_step:
@@ -95,7 +95,8 @@ class ControllerNode(BallbotNode):
             self._send(control.torque)
         now = time.monotonic()
         write_control(self._message, control)
-        self._message.waited, self._message.latency = now - self._last_step, now - message.arrival
+        self._message.waited = now - self._last_step
+        self._message.latency = now - message.arrival
         self._last_step = now
         self._publish_control()
 

@@ -42,19 +42,24 @@ class Display:
     def __init__(
         self, node: BallbotNode, config: Config, experiment: msg.Experiment, tape: Tape
     ) -> None:
-        self._config, self._experiment, self._log = config, experiment, node.get_logger()
-        self._controls, self._attended = tape[topics.CONTROL], node.attended
-        self._home, self._shown, self._said, self._waiting = Pose(), -math.inf, "", 0
-        self._telemetry, self._markers = (
-            node.publisher(topics.TELEMETRY, 50),
-            node.publisher(topics.MARKERS),
-        )
+        self._config = config
+        self._experiment = experiment
+        self._log = node.get_logger()
+        self._controls = tape[topics.CONTROL]
+        self._attended = node.attended
+        self._home = Pose()
+        self._shown = -math.inf
+        self._said = ""
+        self._waiting = 0
+        self._telemetry = node.publisher(topics.TELEMETRY, 50)
+        self._markers = node.publisher(topics.MARKERS)
         self._progress = node.publisher(topics.PROGRESS)
         node.publisher(topics.EXPERIMENT).publish(experiment)
 
     def show_status(self, status: msg.Status) -> None:
         """Log what the operator is needed for, once."""
-        self._home, reason = Pose(*status.home.tolist()), status.waiting_for
+        self._home = Pose(*status.home.tolist())
+        reason = status.waiting_for
         self._waiting = self._waiting + 1 if reason else 0
         routine = reason in _ROUTINE and self._waiting < 100
         gist = re.sub(r"\d", "", reason)
@@ -70,7 +75,8 @@ class Display:
         if record.reason:
             self._log.warning(f"rollout {record.id} is {record.result}: {record.reason}")
         else:
-            self._log.info(f"rollout {record.id} ({record.purpose}) cost {record.cost:.3f}")
+            purpose = "" if self._config.learning.method == "none" else f" ({record.purpose})"
+            self._log.info(f"rollout {record.id}{purpose} cost {record.cost:.3f}")
 
     def show_progress(self, summary: Summary) -> None:
         """Publish the curve so far."""
@@ -89,12 +95,14 @@ class Display:
 
     def show_motion(self) -> None:
         """Publish the control steps since the last call, thinned out."""
-        controls, radius = self._controls, self._config.robot.ball.radius
+        controls = self._controls
+        radius = self._config.robot.ball.radius
         if controls and self._telemetry.get_subscription_count():
             for index in range(-min(len(controls), _LONGEST_BACKLOG), 0):
                 time, data = controls[index]
                 if not 0 <= self._shown - time + TELEMETRY_PERIOD - 1e-3 < 10:
-                    self._shown, control = time, read_control(decode(topics.CONTROL, data))
+                    self._shown = time
+                    control = read_control(decode(topics.CONTROL, data))
                     if math.isfinite(sum(control.estimate.state)):
                         self._telemetry.publish(views.telemetry(control, self._home, radius))
         if controls and self._markers.get_subscription_count():

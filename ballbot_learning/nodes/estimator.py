@@ -29,19 +29,20 @@ class EstimatorNode(BallbotNode):
         super().__init__("estimator", loop)
         config = self.load_config()
         self._estimator = Estimator(config.robot, config.estimator)
-        self._radius, self._message = (
-            config.robot.ball.radius,
-            msg.State(estimator=secrets.randbits(63)),
-        )
+        self._radius = config.robot.ball.radius
+        self._message = msg.State(estimator=secrets.randbits(63))
         self._message.header.frame_id = views.ODOMETRY_FRAME
-        self._imus, self._joints = collections.deque[ImuSample](), collections.deque[JointSample]()
+        self._imus = collections.deque[ImuSample]()
+        self._joints = collections.deque[JointSample]()
         self._samples, self._next_odometry = 0, 0.0
         rates = [FloatingPointRange(from_value=1.0, to_value=1000.0)]
         about = ParameterDescriptor(description="Of odom and tf, in Hz", floating_point_range=rates)
         self.declare_parameter("odometry_rate", 25.0, about)
 
-        self._state, self._odometry = self.publisher(topics.STATE), self.publisher(topics.ODOMETRY)
-        self._diagnostics, self._tf = self.publisher(topics.DIAGNOSTICS), None
+        self._state = self.publisher(topics.STATE)
+        self._odometry = self.publisher(topics.ODOMETRY)
+        self._diagnostics = self.publisher(topics.DIAGNOSTICS)
+        self._tf = None
         if importlib.util.find_spec("tf2_msgs"):
             self._tf = self.publisher(
                 topics.Topic("/tf", importlib.import_module("tf2_msgs.msg").TFMessage)
@@ -77,9 +78,11 @@ class EstimatorNode(BallbotNode):
         self._message.joints_stamp = sample.stamp
 
     def _take_imu(self, sample: ImuSample, arrival: float) -> None:
-        estimate, message = self._estimator.on_imu(sample, arrival), self._message
+        estimate = self._estimator.on_imu(sample, arrival)
+        message = self._message
         write_estimate(message, estimate)
-        message.memory, message.arrival = self._estimator.memory(), arrival
+        message.memory = self._estimator.memory()
+        message.arrival = arrival
         self._state.publish(message)
         self._samples += 1
         if estimate.time >= self._next_odometry:
@@ -98,7 +101,9 @@ class EstimatorNode(BallbotNode):
                 self._tf.publish(self._tf.msg_type(transforms=[views.transform(odometry)]))
 
     def _report_health(self) -> None:
-        latest, samples, self._samples = self._message, self._samples, 0
+        latest = self._message
+        samples = self._samples
+        self._samples = 0
         error = "imu/data is silent" if not samples else "" if latest.usable else latest.fault
         warning = latest.fault or ("" if latest.settled else "not settled")
         bias = ", ".join(f"{value:.4f}" for value in self._estimator.attitude.bias)

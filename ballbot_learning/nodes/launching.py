@@ -64,10 +64,8 @@ def actions(graph: Graph, rqt: bool) -> list[Action]:
     ]
     if rqt:
         # rqt_plot takes only absolute names.
-        shipped, perspective = (
-            share() / "resource/ballbot.perspective",
-            scratch() / "ballbot.perspective",
-        )
+        shipped = share() / "resource/ballbot.perspective"
+        perspective = scratch() / "ballbot.perspective"
         perspective.write_text(shipped.read_text().replace("'/sim/", f"'{graph.namespace}/"))
         started.append(
             Node(

@@ -39,12 +39,10 @@ class LearnerNode(BallbotNode):
         self.every(0.2, self._go_on)
 
     def _on_experiment(self, message: msg.Experiment) -> None:
-        self._experiment, self._protocol, self._earlier, self._answered = (
-            message,
-            None,
-            [],
-            Ledger(),
-        )
+        self._experiment = message
+        self._protocol = None
+        self._earlier = []
+        self._answered = Ledger()
         self._forget_request()
         self._go_on()
 
@@ -78,10 +76,8 @@ class LearnerNode(BallbotNode):
                 return
             self._earlier.append(rollout)
         if self._protocol is None or ledger.counted[: len(self._told)] != self._told:
-            config, start = (
-                Config.from_yaml(self._experiment.config),
-                messages.read_policy(self._experiment.initial),
-            )
+            config = Config.from_yaml(self._experiment.config)
+            start = messages.read_policy(self._experiment.initial)
             self._protocol = Protocol(
                 config.problem(), config.learning, config.limits, start, self._earlier
             )
@@ -102,13 +98,15 @@ class LearnerNode(BallbotNode):
             return messages.read_rollout(response)
         if self._client.service_is_ready():
             request = srv.GetRollout.Request(run=self._ledger.run, rollout=number, earlier=earlier)
-            self._request, self._asked_at = self._client.call_async(request), time.monotonic()
+            self._request = self._client.call_async(request)
+            self._asked_at = time.monotonic()
             self._request.add_done_callback(lambda _: self._go_on())
         return None
 
     def _answer(self, proposal: msg.Proposal) -> None:
         self._answered = ledger = self._ledger
-        proposal.run, proposal.revision = ledger.run, ledger.revision
+        proposal.run = ledger.run
+        proposal.revision = ledger.revision
         self._proposal.publish(proposal)
 
 

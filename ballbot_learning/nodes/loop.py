@@ -4,6 +4,7 @@ rclpy's executor rebuilds its wait set twice for each message, which at 200 Hz t
 a core for each node. This loop keeps one wait set, and leaves only the services to that executor.
 """
 
+import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -29,9 +30,21 @@ class NotForTheExecutor(ReentrantCallbackGroup):
 
 def waiting(subscription: Subscription) -> Iterator[tuple[Any, dict[str, int]]]:
     """Take each message that has come, with the middleware's information about it."""
-    take, kind, raw = subscription.handle.take_message, subscription.msg_type, subscription.raw
-    while taken := take(kind, raw):
-        yield taken
+    return iter(_taker(subscription), None)
+
+
+def _taker(subscription: Subscription) -> Callable[[], Any]:
+    take = subscription.handle.take_message
+    return functools.partial(take, subscription.msg_type, subscription.raw)
+
+
+def _take_one_each(inboxes: list[tuple[Callable[[], Any], Callable[[Any], None]]]) -> bool:
+    found = False
+    for take, callback in inboxes:
+        if taken := take():
+            callback(taken[0])
+            found = True
+    return found
 
 
 @dataclass
@@ -68,6 +81,7 @@ class Loop:
         ready = rclpy_implementation.WaitSet(
             room, 0, 0, len(clients), len(services), 0, executor.context.handle
         )
+        busy = [(_taker(subscription), subscription.callback) for subscription in self._busy]
         self.every(LONGEST_WAIT, lambda: None)
         while True:
             ready.clear_entities()
@@ -79,7 +93,7 @@ class Loop:
                 ready.add_client(client)
             due = min(timer.due for timer in self._timers)
             ready.wait(max(0, int((due - time.monotonic()) * 1e9)))
-            while self._take_one_each() and time.monotonic() < due:
+            while _take_one_each(busy) and time.monotonic() < due:
                 pass
             for index, subscription in enumerate(self._quiet):
                 if ready.is_ready("subscription", index):
@@ -90,14 +104,6 @@ class Loop:
                 executor.spin_once(timeout_sec=0)  # An answer's callback is a task of its own.
             self._run_timers()
             yield
-
-    def _take_one_each(self) -> bool:
-        found = False
-        for subscription in self._busy:
-            if taken := subscription.handle.take_message(subscription.msg_type, False):
-                subscription.callback(taken[0])
-                found = True
-        return found
 
     def _run_timers(self) -> None:
         now = time.monotonic()

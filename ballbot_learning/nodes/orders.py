@@ -38,5 +38,6 @@ class Orders:
             self._message = messages.command_message(command, self._first_sequence)
         elif self._message.policy.parameters and self.confirmed:
             self._message.policy = msg.Policy()
-        self._message.controller, self._message.step = self.heard.controller, self.heard.step
+        self._message.controller = self.heard.controller
+        self._message.step = self.heard.step
         self._publisher.publish(self._message)

@@ -39,28 +39,26 @@ class PlayerNode(BallbotNode):
         self._rate = self.wiring("rate", 1.0, "Speed, as a multiple of real time")
         self._next, self._due = next(self._messages, None), 0.0
         self._experiment, self._control = msg.Experiment(), b""
-        self._home, self._rollout, self._states = Pose(), NO_ROLLOUT, 0
-        self._publishers_by_topic = {
-            t: self.publisher(t) for t in (*playback.SENSORS, topics.EXPERIMENT)
-        }
-        self._telemetry, self._markers = (
-            self.publisher(topics.TELEMETRY),
-            self.publisher(topics.MARKERS),
-        )
+        self._home = Pose()
+        self._rollout = NO_ROLLOUT
+        self._states = 0
+        self._outlets = {t: self.publisher(t) for t in (*playback.SENSORS, topics.EXPERIMENT)}
+        self._telemetry = self.publisher(topics.TELEMETRY)
+        self._markers = self.publisher(topics.MARKERS)
         self.subscribe(topics.STATE, self._on_state, 10)
         self.every(0.002, self._play)
 
     def _play(self) -> None:
         now = time.monotonic()
         if not self._due:
-            if self.count_publishers(topics.STATE.name):
-                self._due = now + 1.0  # The estimator is up; let it find this node too.
+            if all(self._outlets[topic].get_subscription_count() for topic in playback.SENSORS):
+                self._due = now + 1.0  # The estimator listens; let it find this node too.
             return
         self._due = max(self._due, now - 0.02)
         while self._next and self._due <= now:
             topic, message = self._next
-            if topic in self._publishers_by_topic:
-                self._publishers_by_topic[topic].publish(message.data)
+            if topic in self._outlets:
+                self._outlets[topic].publish(message.data)
             if topic is topics.EXPERIMENT:
                 self._experiment = decode(topic, message.data)
             elif topic is topics.CONTROL:
@@ -71,16 +69,19 @@ class PlayerNode(BallbotNode):
         self.done = not self._next and self._due <= now
 
     def _on_state(self, message: msg.State) -> None:
-        estimate, self._states = read_estimate(message), self._states + 1
+        estimate = read_estimate(message)
+        self._states += 1
         recorded = (
             read_control(decode(topics.CONTROL, self._control))
             if self._control
             else Control(estimate)
         )
         if recorded.rollout != self._rollout:
-            self._home, self._rollout = Pose.of(estimate.state), recorded.rollout
+            self._home = Pose.of(estimate.state)
+            self._rollout = recorded.rollout
         if self._states % _VIEW_DIVISOR == 0:
-            control, radius = recorded._replace(estimate=estimate), self._config.robot.ball.radius
+            control = recorded._replace(estimate=estimate)
+            radius = self._config.robot.ball.radius
             self._telemetry.publish(views.telemetry(control, self._home, radius))
             self._markers.publish(
                 views.markers(estimate, self._home, self._config, self._experiment)

@@ -35,7 +35,8 @@ class RecorderNode(BallbotNode):
         self._run, self._model = Run(path), ""
         self._archive = Archive(self._run)
         self._archive.recover()
-        self._news, self._status = stored_news(self._run)._replace(problem=""), msg.Status()
+        self._news = stored_news(self._run)._replace(problem="")
+        self._status = msg.Status()
         self._falls_seen = sys.maxsize  # Those of the first status are in the summary already.
         self._unsaved, self._disarmed_for = True, 0
         self._published, self._retry_at = Ledger(), 0.0
@@ -90,7 +91,9 @@ class RecorderNode(BallbotNode):
         if status.fault != self._status.fault:
             news = news._replace(problem=status.fault)
         self._unsaved |= news != self._news
-        self._news, self._status, self._falls_seen = news, status, falls
+        self._news = news
+        self._status = status
+        self._falls_seen = falls
         self._disarmed_for = self._disarmed_for + 1 if status.phase == Phase.DISARMED else 0
 
     def _serve(self, request: Any, response: Any) -> Any:

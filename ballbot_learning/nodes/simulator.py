@@ -38,8 +38,11 @@ class SimulatorNode(BallbotNode):
         driven = self.wiring("driven", 0, "Rollouts so far, so that a resumed run gets new noise")
         seed = config.learning.seed + _SEEDS_PER_START * driven
         self._simulator = simulator = Simulator(config.robot, self.plant, seed, config.simulator)
-        self._imu_message, self._joints_message = Imu(), JointState()
-        self._truth_message, self._clock_message, self._steps = msg.Truth(), Clock(), 0
+        self._imu_message = Imu()
+        self._joints_message = JointState()
+        self._truth_message = msg.Truth()
+        self._clock_message = Clock()
+        self._steps = 0
         self._epoch = time.time() - simulator.time
         for name, description in (
             ("hands", f"Set it to make the operator do one of: {', '.join(GESTURES)}"),
@@ -48,7 +51,8 @@ class SimulatorNode(BallbotNode):
             self.declare_parameter(name, "", ParameterDescriptor(description=description))
         self.add_on_set_parameters_callback(self._on_parameters)
 
-        self._imu, self._joints = self.publisher(topics.IMU), self.publisher(topics.JOINTS)
+        self._imu = self.publisher(topics.IMU)
+        self._joints = self.publisher(topics.JOINTS)
         self._truth = self.publisher(topics.TRUTH)
         self.subscribe(topics.TORQUE, self._on_torque)
         if self.lock_step:
@@ -80,11 +84,9 @@ class SimulatorNode(BallbotNode):
         if imu:
             self._imu.publish(write_imu(self._imu_message, imu))
         truth = self._truth_message
-        truth.stamp, truth.state[:], truth.falls = (
-            stamp,
-            self._simulator.state,
-            self._simulator.falls,
-        )
+        truth.stamp = stamp
+        truth.state[:] = self._simulator.state
+        truth.falls = self._simulator.falls
         self._truth.publish(truth)
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:

@@ -42,9 +42,14 @@ class SupervisorNode(BallbotNode):
         super().__init__("supervisor", loop)
         config = self.load_config()
         self._supervisor = supervisor = Supervisor(config.robot, config.limits, self.attended)
-        self._wheels, self._offered = config.robot.wheels, msg.Trial()
-        self._orders, self._held, self._taped = Orders(self), False, 0
-        self._reported, self._loop_delay, self._leaving = 0, 0.0, False
+        self._wheels = config.robot.wheels
+        self._offered = msg.Trial()
+        self._orders = Orders(self)
+        self._held = False
+        self._taped = 0
+        self._reported = 0
+        self._loop_delay = 0.0
+        self._leaving = False
 
         self._policy = self.publisher(topics.POLICY)
         self._outcome = self.publisher(topics.OUTCOME, 10)
@@ -84,7 +89,8 @@ class SupervisorNode(BallbotNode):
             if self._leaving and name in ("arm", "start"):
                 raise RefusedError("the experiment is shutting down")
             getattr(self._supervisor, name)()
-            response.success, response.message = True, REQUESTS[name].done
+            response.success = True
+            response.message = REQUESTS[name].done
             self._leaving |= name == "cut_torque" and self._supervisor.agenda.finished
         except RefusedError as error:
             response.message = str(error)
@@ -93,11 +99,14 @@ class SupervisorNode(BallbotNode):
         return response
 
     def _on_control(self, message: msg.Control) -> None:
-        standby, supervisor, orders = self._standby, self._supervisor, self._orders
+        standby = self._standby
+        supervisor = self._supervisor
+        orders = self._orders
         in_force = supervisor.armed and not (standby and standby.in_charge)
         if in_force and message.controller != orders.heard.controller:
             return
-        orders.heard, self._loop_delay = message, max(self._loop_delay, message.latency)
+        orders.heard = message
+        self._loop_delay = max(self._loop_delay, message.latency)
         if standby:
             standby.on_control(orders.control)
             self._go_on()

@@ -70,7 +70,8 @@ class Archive:
         return Rollout(run.policy(number), along, run.records[number].result is Result.ABORTED)
 
     def _read(self, number: int) -> Trajectory:
-        bag, name = Bag(self._run.bag(number)), f"{NAMESPACE}/{topics.CONTROL.name}"
+        bag = Bag(self._run.bag(number))
+        name = f"{NAMESPACE}/{topics.CONTROL.name}"
         controls = [(message.time, message.data) for message in bag if message.topic == name]
         if bag.losses:
             raise RecordError(bag.losses[0])

@@ -25,7 +25,8 @@ def estimates(scan: Scan, config: Config) -> Iterator[Estimate]:
     """
     joints = ((m.time, read_joints(decode(t, m.data))) for t, m in scan if t is topics.JOINTS)
     imus = ((m.time, read_imu(decode(t, m.data))) for t, m in scan if t is topics.IMU)
-    first_joints, first_imu = next(joints, None), next(imus, None)
+    first_joints = next(joints, None)
+    first_imu = next(imus, None)
     if not (first_joints and first_imu):
         return
     offsets = [time - sample.stamp for time, sample in (first_joints, first_imu)]

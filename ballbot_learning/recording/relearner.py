@@ -19,7 +19,8 @@ class Relearner:
     """
 
     def __init__(self, run: Run, config: Config) -> None:
-        self._run, self._awaited = run, [record.id for record in run.counted]
+        self._run = run
+        self._awaited = [record.id for record in run.counted]
         self._protocol: Protocol | None = None
         self.deviations: list[float] = []
         earlier = map(run.earlier, range(run.earlier_rollouts))

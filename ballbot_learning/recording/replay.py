@@ -121,7 +121,9 @@ class Replay:
         self.losses += bag.losses
 
     def _enter(self, found: Found, along: Trajectory, config: Config) -> None:
-        take, result, record = found.take, found.result, found.record
+        take = found.take
+        result = found.result
+        record = found.record
         recorded = scored(_cost(found.config), take.trajectory(), result)
         self.rollouts.append(
             {

@@ -48,7 +48,8 @@ class Run:
     def __init__(self, path: Path) -> None:
         if not is_run(path):
             raise RecordError(f"{path} is not a run: it has no run.json")
-        self.path, about = path.resolve(), read_json(path / "run.json")
+        self.path = path.resolve()
+        about = read_json(path / "run.json")
         self.id: str = about["id"]
         self.plant: str = about["plant"]
         self.earlier_rollouts: int = about["earlier_rollouts"]
@@ -85,7 +86,8 @@ class Run:
     def ledger(self, problem: str = "") -> Ledger:
         """The state of the record."""
         discarded = sum(record.result is Result.DISCARDED for record in self.records)
-        driven, counted = len(self.records), tuple(record.id for record in self.counted)
+        driven = len(self.records)
+        counted = tuple(record.id for record in self.counted)
         return Ledger(self.id, driven + discarded, driven, counted, problem)
 
     def bag(self, rollout: int) -> Path:
@@ -160,7 +162,8 @@ def refuse_unless_empty(path: Path) -> None:
 
 def lock(folder: Path) -> int:
     """Claim a folder until the returned descriptor is closed or the process ends."""
-    descriptor, deadline = os.open(folder, os.O_RDONLY), time.monotonic() + LOCK_PATIENCE
+    descriptor = os.open(folder, os.O_RDONLY)
+    deadline = time.monotonic() + LOCK_PATIENCE
     while time.monotonic() < deadline:
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -171,7 +174,8 @@ def lock(folder: Path) -> int:
 
 
 def _save_earlier(path: Path, rollout: Rollout) -> None:
-    content, arrays = io.BytesIO(), vars(rollout.policy) | vars(rollout.trajectory)
+    content = io.BytesIO()
+    arrays = vars(rollout.policy) | vars(rollout.trajectory)
     np.savez(content, aborted=rollout.aborted, **arrays)
     path.parent.mkdir(exist_ok=True)
     write_whole(path, content.getvalue())

@@ -25,7 +25,8 @@ class Scan:
     def __iter__(self) -> Iterator[tuple[Topic, Message]]:
         namespaces: dict[Topic, str] = {}
         for message in self.bag:
-            topic, name = _RELATIVE.get(message.type), "/" + message.topic.lstrip("/")
+            topic = _RELATIVE.get(message.type)
+            name = "/" + message.topic.lstrip("/")
             if topic is None or not name.endswith(f"/{topic.name}"):
                 continue
             namespace = name.removesuffix(f"/{topic.name}")
@@ -40,7 +41,8 @@ class Scan:
 
     def takes(self) -> Iterator[Take]:
         """A take for each stretch of control steps that belongs to a rollout."""
-        tape, spans = Tape(), collections.deque[tuple[int, float, float]]()
+        tape = Tape()
+        spans = collections.deque[tuple[int, float, float]]()
         running = NO_ROLLOUT
         for topic, message in self:
             tape[topic].append((time := message.time, message.data))

@@ -40,7 +40,8 @@ def stored_news(run: Run) -> News:
 
 def summarise(run: Run, news: News) -> Summary:
     """The summary. Costs come from the records alone, and are null until they are measured."""
-    initial, final = driven_for(run, Purpose.INITIAL), driven_for(run, Purpose.FINAL)
+    initial = driven_for(run, Purpose.INITIAL)
+    final = driven_for(run, Purpose.FINAL)
     repeats_only = run.config.learning.method == "none"
     pairs = min(len(initial), len(final))
     verdict = judge(_costs(initial[:pairs]), _costs(final[:pairs])) if pairs else None
@@ -66,7 +67,8 @@ def summarise(run: Run, news: News) -> Summary:
 
 def save_summary(run: Run, summary: Summary) -> None:
     """Write the summary and, before it, the best policy known."""
-    verdict, evaluated = summary["verdict"], driven_for(run, Purpose.EVALUATE)
+    verdict = summary["verdict"]
+    evaluated = driven_for(run, Purpose.EVALUATE)
     if verdict:
         kept = driven_for(run, Purpose.FINAL)[0].id if verdict["keeps_learned"] else None
     else:

@@ -35,7 +35,8 @@ class Take:
     """Whatever was recorded from a little before a rollout until a little after it."""
 
     def __init__(self, rollout: int, entries: dict[Topic, list[Entry]]) -> None:
-        self.rollout, self.entries = rollout, collections.defaultdict(list, entries)
+        self.rollout = rollout
+        self.entries = collections.defaultdict(list, entries)
 
     def decoded(self, topic: Topic) -> list[Any]:
         """A topic's messages."""
@@ -94,18 +95,14 @@ class Take:
         )
         states = self.decoded(topics.STATE)
         index = max(0, bisect.bisect_left([s.time for s in states], self.controls[0].time) - 1)
-        first, used_joints = (
-            states[index],
-            {seconds(s.header.stamp): s.joints_stamp for s in states},
-        )
+        first = states[index]
+        used_joints = {seconds(s.header.stamp): s.joints_stamp for s in states}
         done = _find(imus, imu_times, seconds(first.header.stamp), state_times[index])
         following = _find(joints, joint_times, first.joints_stamp, state_times[index]) + 1
         by_stamp = all(np.diff([sample.stamp for sample in joints]) > 0)
 
-        estimator, shift = (
-            Estimator(config.robot, config.estimator),
-            first.arrival - imu_times[done],
-        )
+        estimator = Estimator(config.robot, config.estimator)
+        shift = first.arrival - imu_times[done]
         estimator.restore(first.memory)
         times, estimates = [first.time], [first.state.tolist()]
         for imu, arrival in zip(imus[done + 1 :], imu_times[done + 1 :], strict=True):

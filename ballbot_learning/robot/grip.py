@@ -27,7 +27,9 @@ class Grip:
     """The friction cone of each wheel, on the model linearised at rest."""
 
     def __init__(self, robot: Robot) -> None:
-        linear, wheels, body = linearise(robot), robot.wheels, robot.body
+        linear = linearise(robot)
+        wheels = robot.wheels
+        body = robot.body
         # Columns: roll, pitch and the three torques. Rows: the force on the body, in its frame.
         flow = np.hstack([linear.a[:, [ROLL, PITCH]], linear.b])
         radius, height = robot.ball.radius, body.center_of_mass[2]
@@ -38,7 +40,8 @@ class Grip:
         cos, sin = np.cos(AZIMUTHS), np.sin(AZIMUTHS)
         force[:2, 2:] += np.array([-sin, cos]) / wheels.radius
 
-        slant, upward = np.sin(wheels.zenith_angle), np.cos(wheels.zenith_angle)
+        slant = np.sin(wheels.zenith_angle)
+        upward = np.cos(wheels.zenith_angle)
         normals = np.array([slant * cos, slant * sin, np.full(WHEELS, upward)])
         to_grip = wheels.friction * wheels.radius * np.linalg.inv(normals)
         self._upright = float(to_grip[0, 2] * body.mass * GRAVITY)
@@ -46,7 +49,10 @@ class Grip:
 
     def load(self, state: Values, torque: Values) -> float:
         """The share of the grip that these torques use. It is proportional to them."""
-        roll, pitch, (first, second, third), load = state[ROLL], state[PITCH], torque, 0.0
+        roll = state[ROLL]
+        pitch = state[PITCH]
+        first, second, third = torque
+        load = 0.0
         for own, (by_roll, by_pitch, a, b, c) in zip(torque, self._changes, strict=True):
             grip = max(self._upright + by_roll * roll + by_pitch * pitch, self._upright / 4)
             load = max(load, (abs(own) - a * first - b * second - c * third) / grip)

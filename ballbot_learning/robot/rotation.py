@@ -40,7 +40,9 @@ def rotate(q: Quaternion, v: Vector) -> Vector:
     """Apply `q` to a vector."""
     x, y, z, w = q
     a, b, c = v
-    tx, ty, tz = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
+    tx = 2 * (y * c - z * b)
+    ty = 2 * (z * a - x * c)
+    tz = 2 * (x * b - y * a)
     return (
         a + w * tx + y * tz - z * ty,
         b + w * ty + z * tx - x * tz,

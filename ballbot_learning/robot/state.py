@@ -38,7 +38,8 @@ def compose_state(
     yaw = near_yaw + math.remainder(yaw - near_yaw, math.tau)
     cos, sin = math.cos(roll), math.sin(roll)
     yaw_rate = (sin * spin[1] + cos * spin[2]) / math.cos(pitch)
-    roll_rate, pitch_rate = spin[0] + math.sin(pitch) * yaw_rate, cos * spin[1] - sin * spin[2]
+    roll_rate = spin[0] + math.sin(pitch) * yaw_rate
+    pitch_rate = cos * spin[1] - sin * spin[2]
     angles = [roll, roll_rate, pitch, pitch_rate, yaw, yaw_rate]
     return [*angles, phi[0], phi_rate[0], phi[1], phi_rate[1]]
 
@@ -82,11 +83,10 @@ class Pose(NamedTuple):
         x_rate, y_rate = state[PHI_X_RATE], state[PHI_Y_RATE]
         seen = list(state)
         seen[YAW] -= self.yaw
-        seen[PHI_X], seen[PHI_Y] = cos * x + sin * y, cos * y - sin * x
-        seen[PHI_X_RATE], seen[PHI_Y_RATE] = (
-            cos * x_rate + sin * y_rate,
-            cos * y_rate - sin * x_rate,
-        )
+        seen[PHI_X] = cos * x + sin * y
+        seen[PHI_Y] = cos * y - sin * x
+        seen[PHI_X_RATE] = cos * x_rate + sin * y_rate
+        seen[PHI_Y_RATE] = cos * y_rate - sin * x_rate
         return seen
 
     def inverse(self) -> "Pose":

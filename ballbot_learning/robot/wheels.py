@@ -12,7 +12,8 @@ AZIMUTHS = tuple(2 * math.pi * wheel / WHEELS for wheel in range(WHEELS))
 
 def axles(wheels: Wheels) -> Array:
     """The axis n_i about which each wheel turns the ball: one row a wheel, in the body frame."""
-    cos, sin = math.cos(wheels.zenith_angle), math.sin(wheels.zenith_angle)
+    cos = math.cos(wheels.zenith_angle)
+    sin = math.sin(wheels.zenith_angle)
     return np.array([(-cos * math.cos(b), -cos * math.sin(b), sin) for b in AZIMUTHS])
 
 

@@ -61,10 +61,12 @@ class ContactMechanics:
     """The accelerometer is MuJoCo's, averaged over the steps of a period."""
 
     def __init__(self, robot: Robot, period: float) -> None:
-        self._radius, self._substeps = robot.ball.radius, math.ceil(period / TIME_STEP - 1e-9)
+        self._radius = robot.ball.radius
+        self._substeps = math.ceil(period / TIME_STEP - 1e-9)
         self._model = mujoco.MjModel.from_xml_string(_scene(robot, period / self._substeps))
         self._data = data = mujoco.MjData(self._model)
-        self._ball, self._body = data.joint("ball"), data.joint("body")
+        self._ball = data.joint("ball")
+        self._body = data.joint("body")
         self._push = data.body("body").xfrc_applied[:2]
         first = self._model.joint("rotor0")
         self._hinges = data.qpos[first.qposadr[0] :].reshape(WHEELS, 3)
@@ -108,9 +110,12 @@ class ContactMechanics:
 def _scene(robot: Robot, step: float) -> str:
     """The wheels' small masses are taken out of the body, so that the totals are the robot's."""
     wheels, body = robot.wheels, robot.body
-    wheel_mass, distance = WHEEL_MASS_SHARE * body.mass, robot.ball.radius + wheels.radius
-    sin, cos = math.sin(wheels.zenith_angle), math.cos(wheels.zenith_angle)
-    parts, moment = [], body.mass * np.array(body.center_of_mass)
+    wheel_mass = WHEEL_MASS_SHARE * body.mass
+    distance = robot.ball.radius + wheels.radius
+    sin = math.sin(wheels.zenith_angle)
+    cos = math.cos(wheels.zenith_angle)
+    parts = []
+    moment = body.mass * np.array(body.center_of_mass)
     for index in range(WHEELS):
         azimuth = math.tau * index / WHEELS
         normal = np.array([sin * math.cos(azimuth), sin * math.sin(azimuth), cos])

@@ -28,7 +28,9 @@ class Drives:
     """Limit, delay, dead band, lag, gain, friction and noise, in that order."""
 
     def __init__(self, robot: Robot, flaws: Imperfections, period: float) -> None:
-        self._drive, self._limit, self._period = robot.drive, robot.wheels.max_torque, period
+        self._drive = robot.drive
+        self._limit = robot.wheels.max_torque
+        self._period = period
         self._dead_band = flaws.dead_band
         self._noise = flaws.torque_noise * math.sqrt(_NOISE_PERIOD / period)
         whole, self._fraction = divmod(robot.drive.delay / period, 1)
@@ -54,8 +56,12 @@ class Sensors:
     """A noisy IMU and quantised encoders."""
 
     def __init__(self, robot: Robot, flaws: Imperfections, raw: bool) -> None:
-        self._imu, self._wheels, self._flaws, self._raw = robot.imu, robot.wheels, flaws, raw
-        self._mounting, self._world = robot.imu.body_from_imu, inverse(robot.imu.enu_from_world)
+        self._imu = robot.imu
+        self._wheels = robot.wheels
+        self._flaws = flaws
+        self._raw = raw
+        self._mounting = robot.imu.body_from_imu
+        self._world = inverse(robot.imu.enu_from_world)
 
     def imu(self, stamp: float, motion: Motion, noise: Iterator[Vector]) -> ImuSample:
         """Read the IMU."""

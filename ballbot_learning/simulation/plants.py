@@ -59,14 +59,22 @@ def true_robot(model: Robot, plant: str, family_member: int | None = None) -> Ro
     """The parameters of a plant, given those of the model."""
     if plant == "ideal":
         return model
-    mass, height, tilt_inertia, yaw_inertia = 1.1, 1.1, 1.15, 1.0
-    offset, friction, lag, delay = [0.003, 0.0033], 1.0, 1.0, 1.0
+    mass = 1.1
+    height = 1.1
+    tilt_inertia = 1.15
+    yaw_inertia = 1.0
+    offset = [0.003, 0.0033]
+    friction = 1.0
+    lag = 1.0
+    delay = 1.0
     if family_member is not None:
         random = np.random.default_rng(family_member)
         mass, height, tilt_inertia, yaw_inertia = random.uniform(0.85, 1.15, 4).tolist()
         offset = random.uniform(-0.004, 0.004, 2).tolist()
         friction, lag, delay = random.uniform(0.5, 1.5, 3).tolist()
-    (x, y, z), inertia, drive = model.body.center_of_mass, model.body.inertia, _ROUGH_DRIVE
+    x, y, z = model.body.center_of_mass
+    inertia = model.body.inertia
+    drive = _ROUGH_DRIVE
     return replace(
         model,
         body=replace(

@@ -77,7 +77,8 @@ class Simulator:
         hands = self._hands
         if hands and hands.gesture == "hold" and hands.still and any(self._torque):
             self._mechanics.place(self._motion)
-            self._hands, self._released_at = None, min(self._released_at, self.time)
+            self._hands = None
+            self._released_at = min(self._released_at, self.time)
         ripple = next(self._noise) if any(self._torque) else ZERO
         torque = self._drives.torque(wanted, self._motion.wheel_rates, ripple)
         if self._hands:
@@ -100,7 +101,8 @@ class Simulator:
         for fault in self._active():
             imu = imu and faults.spoil_imu(fault, imu, self._last_imu, self._motion)
             joints = joints and faults.spoil_joints(fault, joints, self._last_joints)
-        self._last_imu, self._last_joints = imu or self._last_imu, joints or self._last_joints
+        self._last_imu = imu or self._last_imu
+        self._last_joints = joints or self._last_joints
         return joints, imu
 
     def _active(self) -> list[Fault]:

@@ -24,7 +24,9 @@ def set_stamp(stamp: Time, time: float) -> Time:
 
 def read_imu(message: Imu) -> ImuSample:
     """The sample in an IMU message."""
-    q, gyro, force = message.orientation, message.angular_velocity, message.linear_acceleration
+    q = message.orientation
+    gyro = message.angular_velocity
+    force = message.linear_acceleration
     raw = message.orientation_covariance[0] == NO_ORIENTATION
     return ImuSample(
         seconds(message.header.stamp),
@@ -36,7 +38,9 @@ def read_imu(message: Imu) -> ImuSample:
 
 def write_imu(message: Imu, sample: ImuSample) -> Imu:
     """Fill an IMU message, and return it."""
-    q, gyro, force = message.orientation, message.angular_velocity, message.linear_acceleration
+    q = message.orientation
+    gyro = message.angular_velocity
+    force = message.linear_acceleration
     set_stamp(message.header.stamp, sample.stamp)
     message.orientation_covariance[0] = 0.0 if sample.orientation else NO_ORIENTATION
     q.x, q.y, q.z, q.w = sample.orientation or (0.0, 0.0, 0.0, 0.0)
@@ -53,7 +57,8 @@ def read_joints(message: JointState) -> JointSample:
 def write_joints(message: JointState, sample: JointSample) -> JointState:
     """Fill a joint message, and return it. As in ros2_control, what is not measured is NaN."""
     set_stamp(message.header.stamp, sample.stamp)
-    message.name, message.position = list(sample.names), sample.positions
+    message.name = list(sample.names)
+    message.position = sample.positions
     if len(message.effort) != len(sample.names):
         message.velocity = message.effort = [math.nan] * len(sample.names)
     return message

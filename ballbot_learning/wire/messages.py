@@ -23,7 +23,8 @@ _MODES = tuple(Mode)
 
 def read_estimate(message: msg.State | msg.Control) -> Estimate:
     """The estimate in a State or a Control."""
-    stamp, state = seconds(message.header.stamp), message.state.tolist()
+    stamp = seconds(message.header.stamp)
+    state = message.state.tolist()
     return Estimate(stamp, message.time, state, message.fault, message.usable, message.settled)
 
 
@@ -49,8 +50,10 @@ def read_control(message: msg.Control, first_sequence: int = 0) -> Control:
 def write_control(message: msg.Control, control: Control) -> None:
     """Fill a message with a control step."""
     write_estimate(message, control.estimate)
-    message.torque[:], message.mode = control.torque, int(control.mode)
-    message.sequence, message.rollout = control.sequence, control.rollout
+    message.torque[:] = control.torque
+    message.mode = int(control.mode)
+    message.sequence = control.sequence
+    message.rollout = control.rollout
     message.rollout_time = control.rollout_time
 
 
@@ -72,7 +75,8 @@ def read_command(message: msg.Command) -> Command:
         policy = read_policy(message.policy)
     except RefusedError:
         policy = None
-    mode, target = Mode(message.mode), Pose(*message.target.tolist())
+    mode = Mode(message.mode)
+    target = Pose(*message.target.tolist())
     return Command(message.sequence, mode, message.issued, target, message.rollout, policy)
 
 
@@ -102,9 +106,11 @@ def read_ledger(message: msg.Ledger) -> Ledger:
 def read_proposal(message: msg.Proposal) -> Proposal:
     """The proposal in a message. A bad policy becomes its problem."""
     try:
-        policy, problem = read_policy(message.trial.policy), message.problem
+        policy = read_policy(message.trial.policy)
+        problem = message.problem
     except RefusedError as error:
-        policy, problem = None, f"the learner's policy is refused: {error}"
+        policy = None
+        problem = f"the learner's policy is refused: {error}"
     return Proposal(message.run, message.revision, policy, problem)
 
 

@@ -32,7 +32,8 @@ class Topic(NamedTuple):
 
     def qos(self, depth: int = 1, *, lock_step: bool = False) -> QoSProfile:
         """In lock-step one lost message would stop the run, so every topic is latched."""
-        reliable, latched = lock_step or not self.lossy, lock_step or self.latched
+        reliable = lock_step or not self.lossy
+        latched = lock_step or self.latched
         return QoSProfile(
             depth=max(depth, LOCK_STEP_DEPTH) if lock_step and not self.latched else depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,

@@ -36,14 +36,16 @@ ODOMETRY_FRAME, BODY_FRAME = "odom", "base_link"
 
 def odometry(estimate: Estimate, radius: float) -> Odometry:
     """The pose of the body's frame, which is at the ball's centre, and its twist in that frame."""
-    state, message = estimate.state, Odometry(child_frame_id=BODY_FRAME)
+    state = estimate.state
+    message = Odometry(child_frame_id=BODY_FRAME)
     message.header.frame_id = ODOMETRY_FRAME
     set_stamp(message.header.stamp, estimate.stamp)
     pose, twist = message.pose.pose, message.twist.twist
     pose.position = Point(x=radius * state[PHI_X], y=radius * state[PHI_Y], z=radius)
     x, y, z, w = turn = rotation.from_angles(state[ROLL], state[PITCH], state[YAW])
     pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
-    back, (cos, sin) = rotation.inverse(turn), (math.cos(state[ROLL]), math.sin(state[ROLL]))
+    back = rotation.inverse(turn)
+    cos, sin = math.cos(state[ROLL]), math.sin(state[ROLL])
     x, y, z = rotation.rotate(back, (radius * state[PHI_X_RATE], radius * state[PHI_Y_RATE], 0.0))
     twist.linear = Vector3(x=x, y=y, z=z)
     x, y, z = rotation.rotate(back, (0.0, 0.0, state[YAW_RATE]))
@@ -55,7 +57,8 @@ def odometry(estimate: Estimate, radius: float) -> Odometry:
 def transform(source: Odometry) -> TransformStamped:
     """The same pose, for tf."""
     message = TransformStamped(header=source.header, child_frame_id=source.child_frame_id)
-    place, message.transform.rotation = source.pose.pose.position, source.pose.pose.orientation
+    place = source.pose.pose.position
+    message.transform.rotation = source.pose.pose.orientation
     message.transform.translation = Vector3(x=place.x, y=place.y, z=place.z)
     return message
 
@@ -92,7 +95,8 @@ def telemetry(control: Control, home: Pose, radius: float) -> msg.Telemetry:
 
 def markers(estimate: Estimate, home: Pose, config: Config, plan: msg.Experiment) -> MarkerArray:
     """The robot, the plan and the room, in the odometry frame."""
-    radius, height = config.robot.ball.radius, 2 * config.robot.body.center_of_mass[2]
+    radius = config.robot.ball.radius
+    height = 2 * config.robot.body.center_of_mass[2]
     seen = odometry(estimate, radius)
 
     def marker(name: str, kind: int, size: float, shade: tuple[float, float, float]) -> Marker:

@@ -51,7 +51,9 @@ def study(
 def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, Any]:
     """One method on one robot; or, for a reference, only the cost of its plan."""
     config = config.updated({"simulator": {"family_member": member}, "learning": {"seed": member}})
-    rig, problem, aborted = Rig(config, "contact"), config.problem(), []
+    rig = Rig(config, "contact")
+    problem = config.problem()
+    aborted = []
 
     def roll(policy: Policy) -> Rollout:
         rig.start_here()
@@ -73,7 +75,8 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
         settings = replace(
             config.updated({"learning": {"method": name}}).learning, iterations=iterations
         )
-        protocol, spent = Protocol(problem, settings, config.limits), 0
+        protocol = Protocol(problem, settings, config.limits)
+        spent = 0
         while (trial := protocol.trial) and trial.purpose is not Purpose.INITIAL:
             if trial.purpose is Purpose.EVALUATE and trial.iteration:
                 rollouts_at.append(spent)
@@ -82,7 +85,8 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
         policy, curve = protocol.learned, protocol.progress.curve
     costs = [roll(policy).score(problem.cost) for _ in range(config.learning.repeats)]
     if name == "refit":  # Its last rollout, too, decides which policy is kept.
-        curve, rollouts_at = [*curve, float(np.mean(costs))], [*rollouts_at, spent]
+        curve = [*curve, float(np.mean(costs))]
+        rollouts_at = [*rollouts_at, spent]
     return {
         "curve": curve,
         "rollouts_at": rollouts_at,

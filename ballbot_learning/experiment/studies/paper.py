@@ -58,7 +58,8 @@ def study(
     final = [
         (config, name, c, seed, iterations) for name, c in chosen.items() for seed in range(seeds)
     ]
-    results, methods = iter(run_all(learn, final, "Learning", report)), {}
+    results = iter(run_all(learn, final, "Learning", report))
+    methods = {}
     for name, level in chosen.items():
         runs = list(itertools.islice(results, seeds))
         curves = [run["curve"] for run in runs]
@@ -94,7 +95,8 @@ def learn(
     for _ in range(iterations):
         rollouts = [roll(policy) for policy in method.ask()]
         method.tell(rollouts)
-        count, falls = count + len(rollouts), falls + sum(rollout.aborted for rollout in rollouts)
+        count += len(rollouts)
+        falls += sum(rollout.aborted for rollout in rollouts)
         curve.append(evaluate())
     return {"curve": curve, "rollouts": count, "falls": falls}
 
