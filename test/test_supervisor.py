@@ -18,6 +18,7 @@ from helpers import (
 )
 
 from ballbot_learning.control.controller import Command, Controller, Mode
+from ballbot_learning.control.limits import Limits
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import Agenda, Ledger, Outcome, Proposal, Result
@@ -96,7 +97,7 @@ def test_a_limit_aborts_into_balancing_and_the_rollout_scores_badly(limits, name
     (outcome,) = rig.supervisor.agenda.outcomes
     assert outcome.result is Result.ABORTED
     assert named in outcome.reason
-    assert furthest < 2.05
+    assert furthest < 2
     assert not rig.supervisor.fault
     rollout = rig_with(config=limited(**limits), attended=False).rollout(paper_policy())
     assert rollout.score(problem_of().cost) > 1e6
@@ -282,7 +283,7 @@ def test_a_bad_policy_is_refused(values):
 
 
 def test_a_policy_is_indexed_by_time_and_ends_in_balancing_without_a_supervisor():
-    controller, policy = Controller(Robot()), paper_policy()
+    controller, policy = Controller(Robot(), Limits()), paper_policy()
     controller.obey(Command(1, Mode.BALANCE))
     controller.step(upright(0.0))
     controller.obey(Command(2, Mode.POLICY, rollout=7, policy=policy))
@@ -300,7 +301,7 @@ def test_a_policy_is_indexed_by_time_and_ends_in_balancing_without_a_supervisor(
 
 
 def test_a_controller_obeys_no_late_rollout_and_only_balance_turns_it_on():
-    controller = Controller(Robot())
+    controller = Controller(Robot(), Limits())
     controller.obey(Command(1, Mode.POLICY, issued=5.0, policy=paper_policy()))
     assert controller.step(upright(5.0)).mode is Mode.OFF
     controller.obey(Command(2, Mode.BALANCE))

@@ -30,7 +30,7 @@ def conduct(options: Options, result: Result, separate: bool = False) -> None:
                     result.update(summary, run=str(run.path))
                     bar.update(task, **_shown(summary))
                 if nodes.vital and result.get("finished") and not was_finished:
-                    say(f"{closing_words(result)}\nHold the robot, then send cut_torque.")
+                    say(closing_words(result))
     if result.get("finished"):
         return
     if processes.failure:

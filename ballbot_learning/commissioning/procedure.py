@@ -56,7 +56,7 @@ def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
     """Balance under the usual supervision, and return the mean roll and pitch."""
     robot = config.robot
     estimator = Estimator(robot, config.estimator)
-    controller = Controller(robot)
+    controller = Controller(robot, config.limits)
     supervisor = Supervisor(robot, config.limits, attended=True)
     last_joints = None
 

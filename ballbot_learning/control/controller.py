@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from ballbot_learning.control.balance import Balancer
+from ballbot_learning.control.limits import Limits
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.parameters import Robot
@@ -56,8 +57,8 @@ class Control(NamedTuple):
 class Controller:
     """Turns each estimate into wheel torques. It starts off."""
 
-    def __init__(self, robot: Robot) -> None:
-        self.balancer = Balancer(robot)
+    def __init__(self, robot: Robot, limits: Limits) -> None:
+        self.balancer = Balancer(robot, limits)
         self.mode = Mode.OFF
         self._limit = robot.wheels.max_torque
         self._grip = Grip(robot)
@@ -106,7 +107,7 @@ class Controller:
                 torque = policy.torque(elapsed, self._start.view(state)).tolist()
             if torque is NO_TORQUE or not math.isfinite(sum(torque)):
                 self._catch(time, state)
-        if self.mode is Mode.DRIVE and time >= self.balancer.arrival:
+        if self.mode is Mode.DRIVE and time >= self.balancer.route.arrival:
             self.mode = Mode.BALANCE
         if self.mode in (Mode.BALANCE, Mode.DRIVE):
             torque = self.balancer.torque(time, state).tolist()
@@ -140,7 +141,7 @@ class Controller:
             return  # Only BALANCE turns the torque on.
         elif command.mode is Mode.DRIVE:
             self.mode = Mode.DRIVE
-            self.balancer.drive(time, state, command.target)
+            self.balancer.route.go(time, Pose.of(state), command.target)
         elif command.policy and abs(time - command.issued) <= COMMAND_LIFE:
             self.mode = Mode.POLICY
             self._start = Pose.of(state)

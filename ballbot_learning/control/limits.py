@@ -30,6 +30,8 @@ from ballbot_learning.robot.state import (
 )
 from ballbot_learning.settings import setting
 
+BRAKING_MARGIN = 1.25
+"""A heavier robot with a slower drive than the model's needs this much more room to stop."""
 _BRAKING_TIMES = np.arange(0, 4.1, 0.5)
 
 
@@ -94,9 +96,10 @@ class Envelope:
         self._reserve = Reserve(robot, limits.effort)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
+        path *= BRAKING_MARGIN * self._radius
         # Lean acts along the heading, and velocity in the room's own axes.
-        self._by_lean = self._radius * (path[:, 0, :YAW] + 1j * path[:, 1, :YAW]).T
-        self._by_velocity = self._radius * path[:, 0, PHI_X_RATE]
+        self._by_lean = (path[:, 0, :YAW] + 1j * path[:, 1, :YAW]).T
+        self._by_velocity = path[:, 0, PHI_X_RATE]
         self._rest = rest_state(robot)[:YAW]
         self._reach = np.abs(self._by_lean).max(axis=1).tolist(), self._by_velocity.max()
 

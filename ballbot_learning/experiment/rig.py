@@ -27,7 +27,7 @@ class Rig:
         robot, self._wheels = config.robot, config.robot.wheels
         self.simulator = Simulator(robot, plant, config.learning.seed, config.simulator)
         self.estimator = Estimator(robot, config.estimator)
-        self.controller = Controller(robot)
+        self.controller = Controller(robot, config.limits)
         self.supervisor = Supervisor(robot, config.limits, attended)
         self.supervisor.agenda.ledger = Ledger("rig")
         self.truth: Trajectory | None = None

@@ -40,7 +40,7 @@ class Standby:
         self.in_charge = False
         self.imu_silence = self.control_silence = STALE
         self._supervisor = supervisor
-        self._controller = Controller(config.robot)
+        self._controller = Controller(config.robot, config.limits)
         self._estimate: Estimate | None = None
         self._theirs, self._ours = Pose(), Pose()
         self._unanswered, self._charge_time = 0, 0.0

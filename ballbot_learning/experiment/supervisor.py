@@ -25,6 +25,7 @@ CAUGHT_SPEED = 0.15
 CATCH_TIME = 0.5
 SETTLING_TIMEOUT = 60.0
 MOST_FAILURES_IN_A_ROW = 5
+MOST_FAILED_DRIVES = 3
 FALLING_TIME = 3.0
 UNATTENDED_PATIENCE = 10.0
 
@@ -66,6 +67,7 @@ class Supervisor:
         self.control = Control(Estimate(0, 0, [0.0] * STATE_SIZE, "no state has arrived", False))
         self._entered, self._at_risk_until = 0.0, -1.0
         self._confirmed, self._forgiven = False, 0
+        self._failed_drives = 0
         self.hazards: dict[str, str] = {}
 
     # The operator's requests
@@ -138,7 +140,7 @@ class Supervisor:
         persisting = self._trouble()
         _refuse_if(not self.fault and "no fault is latched")
         _refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
-        self.fault = ""
+        self.fault, self._failed_drives = "", 0
         self._motors.reset()
 
     # What the operator is told
@@ -170,7 +172,10 @@ class Supervisor:
         if self.fault or self.agenda.problem:
             return self._latched() or self.agenda.problem
         if self.agenda.finished:
-            return "the run is finished"
+            home = self.phase is Phase.BALANCING
+            return "the run is finished" + (
+                ": hold the robot, then send cut_torque" if home else ""
+            )
         if not self.running:
             return "waiting for start"
         if self.phase is not Phase.READY:
@@ -261,10 +266,10 @@ class Supervisor:
             case Phase.HOMING if control.mode is Mode.DRIVE:
                 self._entered = self.motion.time
                 if tilt(here) > self._limits.tilt or speed(here, self._radius) > self._limits.speed:
-                    self._order(Phase.CATCHING, Mode.BALANCE)
+                    self._give_up_drive()
             case Phase.HOMING if settled and away < HOME_RADIUS:
-                self.phase = Phase.READY
-            case Phase.HOMING if self._age > SETTLING_TIMEOUT:
+                self.phase, self._failed_drives = Phase.READY, 0
+            case Phase.HOMING | Phase.CATCHING if self._age > SETTLING_TIMEOUT:
                 self.latch(f"the robot did not settle at the start within {SETTLING_TIMEOUT:g} s")
             case Phase.READY if self._anchor_due and self.running:
                 if away > HOME_RADIUS / 2:  # The operator leads the robot to the mark: give way.
@@ -276,6 +281,12 @@ class Supervisor:
                 self._begin_rollout(settled)
             case Phase.ROLLOUT:
                 self._watch_rollout(control, here)
+
+    def _give_up_drive(self) -> None:
+        self._order(Phase.CATCHING, Mode.BALANCE)
+        self._failed_drives += 1
+        if self._failed_drives >= MOST_FAILED_DRIVES:
+            self.latch("the drive home keeps breaking limits.tilt or limits.speed")
 
     def _begin_rollout(self, settled: bool) -> None:
         agenda = self.agenda

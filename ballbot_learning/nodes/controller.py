@@ -34,9 +34,9 @@ class ControllerNode(BallbotNode):
 
     def __init__(self, loop: Loop) -> None:
         super().__init__("controller", loop)
-        robot = self.load_config().robot
-        self._controller = Controller(robot)
-        self._wheels = robot.wheels
+        config = self.load_config()
+        self._controller = Controller(config.robot, config.limits)
+        self._wheels = config.robot.wheels
         self._message = msg.Control(controller=secrets.randbits(63))
         self._torque_message = Float64MultiArray()
         self._waiting: msg.State | None = None

@@ -1,0 +1,110 @@
+"""A smooth way between two poses, with the lean and the torque that it takes."""
+
+import math
+from typing import NamedTuple
+
+from ballbot_learning.control.limits import Limits
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import (
+    PHI_X,
+    PHI_Y,
+    PITCH,
+    PITCH_RATE,
+    ROLL,
+    ROLL_RATE,
+    STATE_SIZE,
+    YAW,
+    YAW_RATE,
+    Pose,
+    Values,
+)
+
+SPEED = 0.8
+LEAN = math.radians(4)
+TURN_RATE = 0.8
+JERK = 0.6
+"""In m/s³. It keeps a short way from being driven faster than the robot can lean."""
+SHORTEST_TIME = 1.5
+SHARE_OF_LIMITS = 0.55
+SHARE_OF_TORQUE = 0.25
+
+
+class Waypoint(NamedTuple):
+    """A state, with its lean from rest, and the torques that keep the robot on the route."""
+
+    state: Values
+    torque: Values
+
+
+class Route:
+    """A minimum-jerk move of the robot's flat output, which ends at the time `arrival`.
+
+    On the linear model, lean = a lean'' + b ball''. So for z = ball + (a / b) lean, the lean is
+    b z'' and the ball is at z - a z'': it first backs away, so that the body falls forward.
+    """
+
+    def __init__(self, robot: Robot, limits: Limits) -> None:
+        self._causes = causes = linearise(robot).causes
+        self._radius = robot.ball.radius
+        self._by_own, self._by_ball = causes[1, [1, 3]].tolist()
+        self._speed = min(SPEED, SHARE_OF_LIMITS * limits.speed)
+        self._acceleration = min(
+            min(LEAN, SHARE_OF_LIMITS * limits.tilt) / abs(self._by_ball),
+            SHARE_OF_TORQUE * robot.wheels.max_torque / abs(causes[2:, 3:]).max(),
+        )
+        self.stay(0.0, Pose())
+
+    def stay(self, time: float, pose: Pose) -> None:
+        """Go nowhere."""
+        self._origin = self._target = pose
+        self._departure = self.arrival = time
+
+    def go(self, time: float, origin: Pose, target: Pose) -> None:
+        """Set off now, turning the short way."""
+        turn = math.remainder(target.yaw - origin.yaw, math.tau)
+        way = math.dist(origin[:2], target[:2])
+        # The peaks of speed, acceleration and jerk are 1.875 / T, 5.77 / T² and 60 / T³ a way.
+        duration = max(
+            1.875 * way * self._radius / self._speed,
+            math.sqrt(5.77 * way / self._acceleration),
+            math.cbrt(60 * way * self._radius / JERK),
+            1.875 * abs(turn) / TURN_RATE,
+            SHORTEST_TIME,
+        )
+        self._origin, self._target = origin, target._replace(yaw=origin.yaw + turn)
+        self._departure, self.arrival = time, time + duration
+
+    def at(self, time: float, heading: float) -> Waypoint:
+        """Where the robot should be, and how it should lean if it faces along `heading`."""
+        state = [0.0] * STATE_SIZE
+        if time >= self.arrival:
+            state[PHI_X], state[PHI_Y], state[YAW] = self._target
+            return Waypoint(state, (0.0, 0.0, 0.0))
+        share, rate, acceleration, jerk, snap = self._progress(time)
+        origin = self._origin
+        x, y, turn = (to - start for to, start in zip(self._target, origin, strict=True))
+        state[YAW], state[YAW_RATE] = origin.yaw + share * turn, rate * turn
+        for index, start, length in ((PHI_X, origin.phi_x, x), (PHI_Y, origin.phi_y, y)):
+            state[index] = start + length * (share - self._by_own * acceleration)
+            state[index + 1] = length * (rate - self._by_own * jerk)
+
+        forward, left, _ = Pose(yaw=-heading).compose(Pose(x, y))
+        roll, pitch = -self._by_ball * left, self._by_ball * forward
+        state[ROLL], state[ROLL_RATE] = roll * acceleration, roll * jerk
+        state[PITCH], state[PITCH_RATE] = pitch * acceleration, pitch * jerk
+        ball = acceleration - self._by_own * snap
+        needed = (roll * snap, pitch * snap, turn * acceleration, forward * ball, left * ball)
+        return Waypoint(state, self._causes[2:] @ needed)
+
+    def _progress(self, time: float) -> tuple[float, ...]:
+        """The share of the way that is done, and its first four derivatives."""
+        duration = self.arrival - self._departure
+        s = (time - self._departure) / duration
+        return (
+            s**3 * (10 - 15 * s + 6 * s * s),
+            30 * (s * (1 - s)) ** 2 / duration,
+            60 * s * (1 - s) * (1 - 2 * s) / duration**2,
+            60 * (1 - 6 * s * (1 - s)) / duration**3,
+            360 * (2 * s - 1) / duration**4,
+        )
