@@ -51,6 +51,12 @@ def test_odometry_accounts_for_the_rotation_of_the_body():
     assert drift < 0.001
 
 
+@pytest.mark.parametrize(("raw", "error"), [(False, 0.005), (True, 0.03)])
+def test_the_first_estimates_are_not_wild(raw, error):
+    steps = run_for(rig_with(raw_imu=raw), 0.1)
+    assert max(tilt(step.estimate.state) for step in steps) < error
+
+
 def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
     rig = rig_with(
         {"kind": "gyro_bias", "value": 0.005}, plant="contact", attended=False, raw_imu=True

@@ -24,6 +24,7 @@ from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import Agenda, Ledger, Outcome, Proposal, Result
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Phase
+from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, Pose, speed, tilt
@@ -70,6 +71,26 @@ def test_it_holds_its_place_despite_an_off_centre_mass(config):
     distances = [np.linalg.norm(place(rig)) for _ in range(40) if run_for(rig, 0.5)]
     assert max(distances) < 0.2
     assert max(distances[20:]) < 0.07
+
+
+def test_a_light_robot_balances_despite_the_delay():
+    light = {
+        "ball": {"mass": 0.6, "radius": 0.12, "inertia": 0.005},
+        "body": {"mass": 3, "center_of_mass": [0, 0, 0.2], "inertia": [0.05, 0.05, 0.015]},
+        "wheels": {"radius": 0.035, "max_torque": 1},
+    }
+    plant = light | {"drive": {"delay": 0.025, "lag": 0.01}}
+    rig = armed(rig_with(plant="ideal", config=Config().updated({"robot": light}), robot=plant))
+    rig.simulator.inject(Fault("push", duration=0.2, force=(2, 1)))
+    run_for(rig, 8)
+    assert peak_torque(run_for(rig, 2)) < 0.01
+    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
+
+
+def test_the_grip_counts_the_torque_that_a_drive_delivers():
+    strong, state = Config().updated({"robot": {"drive": {"gain": 2}}}).robot, [0.05] * 10
+    load = Grip(Robot()).load(state, [2, -1, 0.4])
+    assert Grip(strong).load(state, [1, -0.5, 0.2]) == pytest.approx(load)
 
 
 def test_it_drives_home_to_the_same_start_after_each_rollout():

@@ -9,6 +9,8 @@ from ballbot_learning.robot.state import PHI_X, PITCH, ROLL, STATE_SIZE, WHEELS,
 
 TORQUE_WEIGHT = 10.0
 """Gentle on purpose: a stiffer law lifts a wheel off the ball when it catches a moving robot."""
+BANDWIDTH = 20.0
+"""In rad/s. On a light robot the weight is raised until no pole is faster, to bear the delay."""
 
 
 def lqr_gain(robot: Robot, period: float, position_weight: float = 1.0) -> Array:
@@ -22,5 +24,12 @@ def lqr_gain(robot: Robot, period: float, position_weight: float = 1.0) -> Array
     weights[PHI_X:] = robot.ball.radius**2
     weights[PHI_X::2] *= position_weight
     effort = TORQUE_WEIGHT * np.eye(WHEELS)
-    value = solve_discrete_are(a, b, np.diag(weights), effort)
-    return -np.linalg.solve(effort + b.T @ value @ b, b.T @ value @ a)
+    calmest = 2 * np.abs(np.linalg.eigvals(linear.a)).max()
+    while True:
+        value = solve_discrete_are(a, b, np.diag(weights), effort)
+        gain = -np.linalg.solve(effort + b.T @ value @ b, b.T @ value @ a)
+        if np.abs(np.linalg.eigvals(a + b @ gain)).min() >= np.exp(
+            -period * max(BANDWIDTH, calmest)
+        ):
+            return gain
+        effort *= 2

@@ -32,6 +32,8 @@ JOINT_SILENCE = 0.07
 BLIND_TIME = 1.0
 """How long, in s, the gyro alone is trusted."""
 SLOW_BALL = 0.05
+FIRST_MOMENT = 0.1
+"""Over less time than this, in s, the noise of a velocity would outweigh gravity."""
 
 
 @dataclass(frozen=True)
@@ -195,7 +197,8 @@ class Estimator:
         swing = rotate(self.attitude.orientation, cross(spin, self._robot.imu.position))
         earlier = odometry.imu_velocity
         odometry.imu_velocity = add(swing, (ball[1], -ball[0], 0.0), radius)
-        return add(odometry.imu_velocity, earlier, -1) if self._joint_clock.samples else ZERO
+        known = self._joint_clock.samples and self.attitude.age > FIRST_MOMENT
+        return add(odometry.imu_velocity, earlier, -1) if known else ZERO
 
     def _track_position(self, before: rotation.Quaternion, step: float) -> None:
         odometry = self._odometry

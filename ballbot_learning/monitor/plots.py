@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.learning.method import ABORT_COST
 
-BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900"),
-)
+BLUE, ORANGE, RED = "#0072b2", "#e69f00", "#d55e00"
+COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", RED, "#b8a900")
 """Okabe and Ito's palette, which colour-blind readers can tell apart."""
 GREY = "#777777"
 

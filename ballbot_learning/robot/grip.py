@@ -30,6 +30,7 @@ class Grip:
         linear = linearise(robot)
         wheels = robot.wheels
         body = robot.body
+        self._gain = robot.drive.gain
         # Columns: roll, pitch and the three torques. Rows: the force on the body, in its frame.
         flow = np.hstack([linear.a[:, [ROLL, PITCH]], linear.b])
         radius, height = robot.ball.radius, body.center_of_mass[2]
@@ -38,7 +39,7 @@ class Grip:
         force[1] = body.mass * (radius * flow[PHI_Y_RATE] - height * flow[ROLL_RATE])
         force[:2, :2] += body.mass * GRAVITY * np.array([[0, -1], [1, 0]])
         cos, sin = np.cos(AZIMUTHS), np.sin(AZIMUTHS)
-        force[:2, 2:] += np.array([-sin, cos]) / wheels.radius
+        force[:2, 2:] += self._gain * np.array([-sin, cos]) / wheels.radius
 
         slant = np.sin(wheels.zenith_angle)
         upward = np.cos(wheels.zenith_angle)
@@ -55,5 +56,5 @@ class Grip:
         load = 0.0
         for own, (by_roll, by_pitch, a, b, c) in zip(torque, self._changes, strict=True):
             grip = max(self._upright + by_roll * roll + by_pitch * pitch, self._upright / 4)
-            load = max(load, (abs(own) - a * first - b * second - c * third) / grip)
+            load = max(load, (self._gain * abs(own) - a * first - b * second - c * third) / grip)
         return load
