@@ -22,6 +22,8 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rmw_fastrtps_cpp</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2param</exec_depend>
+  <exec_depend>ros2run</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rqt_gui</exec_depend>

@@ -1,18 +1,20 @@
 # ros2_control controllers for the three topics that the nodes use. Your URDF gives each wheel an
-# effort command and a position state, and has a sensor called imu. docs/hardware.md shows how to
-# spawn them.
+# effort command and a position state. It has a sensor called imu, with the states orientation,
+# angular_velocity and linear_acceleration. docs/hardware.md shows how to spawn the controllers.
 /**/controller_manager:
   ros__parameters:
     update_rate: 200    # Hz; the same as robot.imu.rate
     joint_state_broadcaster: {type: joint_state_broadcaster/JointStateBroadcaster}
-    imu: {type: imu_sensor_broadcaster/IMUSensorBroadcaster}
+    imu_broadcaster: {type: imu_sensor_broadcaster/IMUSensorBroadcaster}
     wheel_torque: {type: forward_command_controller/ForwardCommandController}
 
-# Publishes imu/imu, which is remapped to imu/data.
-/**/imu:
+# Its topic is remapped to imu/data. It would not start if it had the sensor's name.
+/**/imu_broadcaster:
   ros__parameters:
     sensor_name: imu
     frame_id: imu_link
+    # For an IMU that reports no orientation:
+    # static_covariance_orientation: [-1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
 
 # Subscribes to wheel_torque/commands. It has no timeout: it holds the last torque for ever.
 /**/wheel_torque:

@@ -26,7 +26,8 @@ from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import ImuSample
-from ballbot_learning.robot.state import PHI_X, PITCH, ROLL, YAW, positions, tilt
+from ballbot_learning.robot.state import PHI_X, PHI_X_RATE, PITCH, ROLL, YAW, positions, tilt
+from ballbot_learning.simulation.plants import REAL
 from ballbot_learning.simulation.settings import Fault
 from ballbot_learning.simulation.simulator import Simulator
 
@@ -206,6 +207,31 @@ def test_odd_stamps_and_rates_cause_no_spike(fault, raw, clean):
     assert tilt_error < (0.5 if raw else 0.3)  # A raw IMU's scatters from 0.1 to 0.35 by seed.
     assert drift < 0.05
     assert np.abs(rollout.trajectory.torques).max() < np.abs(clean.trajectory.torques).max() + 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_polling_driver_that_repeats_old_readings_causes_no_fault(seed, clean):
+    config = Config().updated({"learning": {"seed": seed}})
+    rig = rig_with({"kind": "joints_repeated", "value": 0.25}, attended=False, config=config)
+    for _ in range(2):
+        rollout, _, drift = drive(rig)
+        assert drift < 0.05
+        assert (
+            np.abs(rollout.trajectory.torques).max() < np.abs(clean.trajectory.torques).max() + 0.5
+        )
+
+
+@pytest.mark.parametrize(("rate", "counts"), [(200, 1024), (1000, 4096)])
+def test_the_rare_counts_of_a_slow_wheel_are_not_taken_for_repeats(rate, counts, monkeypatch):
+    coarse = replace(REAL, encoder_step=math.tau / counts)
+    monkeypatch.setattr("ballbot_learning.simulation.simulator.REAL", coarse)
+    rig = armed(rig_with(config=Config().updated({"robot": {"imu": {"rate": rate}}})))
+    errors = [
+        rig.simulator.state[PHI_X_RATE] - rig.tick().estimate.state[PHI_X_RATE]
+        for _ in range(10 * rate)
+    ]
+    assert 0.125 * np.std(errors) < 0.012
+    assert not rig.supervisor.fault
 
 
 def test_nothing_is_integrated_across_a_gap():

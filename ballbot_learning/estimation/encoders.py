@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.estimation.timing import GAP
 from ballbot_learning.robot.parameters import Wheels
-from ballbot_learning.robot.rotation import ZERO, Vector
+from ballbot_learning.robot.rotation import ZERO, Vector, add
 from ballbot_learning.robot.samples import JointSample
 from ballbot_learning.robot.state import WHEELS
 
@@ -24,6 +24,10 @@ TROUBLE = {
 JUMP = 0.3
 """A wheel that ends up this far from where it was heading, in rad, was reset."""
 MAX_ACCELERATION = 200.0
+BRISK_RATE = 0.8
+"""A wheel at this rate, in rad/s, does not stop from one sample to the next."""
+LONGEST_REPEAT = 0.043
+PACE_TIME = 0.03
 FROZEN_TURN = 0.1
 """An encoder that misses this much rotation, in rad, is frozen."""
 FROZEN_TIME = 0.03
@@ -34,7 +38,10 @@ _NAN = (math.nan, math.nan, math.nan)
 
 @dataclass
 class Encoders(Memory):
-    """Per wheel: the last joint angle, the wheel's rate, and its rotation not yet taken."""
+    """Per wheel: the last joint angle, the wheel's rate, and its rotation not yet taken.
+
+    `pace` is the fastest wheel's mean rate up to the last change. One count does not raise it.
+    """
 
     angles: Vector = _NAN
     rates: Vector = ZERO
@@ -42,12 +49,22 @@ class Encoders(Memory):
     troubles: Vector = ZERO
     unchanged: Vector = ZERO
     missed: Vector = ZERO
-    rate_before_stop: float = 0.0
+    pace: float = 0.0
 
     def read(self, wheels: Wheels, sample: JointSample, step: float, period: float) -> None:
-        """Take a sample that came `step` after the last; `period` is the usual step."""
+        """Take a sample that came `step` after the last; `period` is the usual step.
+
+        If brisk wheels all stand where they stood, a polling driver had nothing new to say.
+        """
         found = dict(zip(sample.names, sample.positions, strict=False))
-        angles = [found.get(name, math.nan) for name in wheels.joints]
+        angles = _vector([found.get(name, math.nan) for name in wheels.joints])
+        turning, stale = any(self.rates), min(self.unchanged)
+        unchanged = add(self.unchanged, (step, step, step))
+        if turning and angles != self.angles:
+            step, period = step + stale, period + stale
+        elif turning and self.pace > BRISK_RATE and stale + step < LONGEST_REPEAT:
+            self.unchanged = unchanged
+            return
         turns, troubles = list(ZERO), list(self.troubles)
         spans = (step or period, period)
         for i, scale in enumerate(wheels.encoder_scale):
@@ -74,14 +91,15 @@ class Encoders(Memory):
         if abs(step - period) < 0.2 * period:
             span = step
         if any(turns):
-            self.rate_before_stop = max(map(abs, self.rates))
+            waited = step + (0.0 if turning else stale)
+            self.pace += (max(map(abs, turns)) - self.pace * waited) / (PACE_TIME + waited)
         if span:
             self.rates = _vector([turn / max(span, period / 2) for turn in turns])
         self.unchanged = _vector(
-            [0.0 if turn else time + step for turn, time in zip(turns, self.unchanged, strict=True)]
+            [0.0 if turn else time for turn, time in zip(turns, unchanged, strict=True)]
         )
         self.turned = _vector([a + b for a, b in zip(self.turned, turns, strict=True)])
-        self.angles = _vector(angles)
+        self.angles = angles
         self.troubles = _vector(troubles)
 
     def take(self) -> Vector:
@@ -106,7 +124,7 @@ class Encoders(Memory):
                 for m, t in zip(self.missed, self.unchanged, strict=True)
             ]
         )
-        stopped_dead = min(self.unchanged) > 2 * FROZEN_TIME and self.rate_before_stop > 1.5
+        stopped_dead = min(self.unchanged) > 2 * FROZEN_TIME and self.pace > 1.5
         troubles = list(self.troubles)
         for i in range(WHEELS):
             stuck = self.unchanged[i] > FROZEN_TIME and abs(self.missed[i]) > FROZEN_TURN

@@ -1,6 +1,7 @@
 """What real drivers and motors do wrong, applied to simulated samples and torques."""
 
 import math
+import random
 
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.rotation import ZERO, add
@@ -73,6 +74,8 @@ def spoil_joints(fault: Fault, sample: JointSample, last: JointSample) -> JointS
         case "joints_slow":
             return sample if _due(fault, sample.stamp - last.stamp) else None
         case "joints_frozen":
+            return last._replace(stamp=sample.stamp)
+        case "joints_repeated" if random.Random(sample.stamp).random() < fault.value:
             return last._replace(stamp=sample.stamp)
         case "joints_shuffled":
             return JointSample(sample.stamp, ["neck", *sample.names[::-1]], [0.5, *positions[::-1]])

@@ -27,6 +27,7 @@ FaultKind = Literal[
     "joints_silent",
     "joints_slow",
     "joints_frozen",
+    "joints_repeated",
     "joints_shuffled",
     "encoder_offset",
     "encoder_wrap",
@@ -53,7 +54,7 @@ class Fault:
     )
     value: float = setting(
         1.0,
-        "Hz for a slow sensor, rad for an offset or outlier, rad/s for a bias, s for a jump",
+        "Hz if slow, a share if repeated, rad (offset, outlier), rad/s (bias) or s (jump)",
         "",
         (-1e9, 1e9),
     )
