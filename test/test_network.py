@@ -91,6 +91,18 @@ def test_a_simulation_is_seen_by_its_own_computer_alone_and_under_sim_alone(host
     assert {line.split()[3].partition(":")[0] for line in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.parametrize("reach", ["SUBNET", "LOCALHOST"])
+def test_a_node_keeps_its_reach_and_uses_no_shared_memory(hosts, reach):
+    """The health check of shared memory can stop a publisher for 0.33 s when a viewer joins."""
+    robot, laptop = hosts
+    ranged = ["env", f"ROS_AUTOMATIC_DISCOVERY_RANGE={reach}"]
+    robot.start(*ranged, *node_command("estimator", config=ROOT / "config/rezero.yaml"))
+    wait_for(lambda: robot.run("ss", "--udp", "--all", "--no-header").stdout, why=log)
+    assert ("/state" in laptop.run(sys.executable, "-c", LIST_TOPICS).stdout) == (reach == "SUBNET")
+    assert "fastrtps" not in robot.run("ls", "/dev/shm").stdout
+    wait_for(lambda: "/state" in robot.run(*ranged, sys.executable, "-c", LIST_TOPICS).stdout, 20)
+
+
 def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
     robot, laptop = hosts
     start_robot(robot, "--no-learner")
@@ -106,7 +118,6 @@ def test_the_robot_keeps_balancing_while_the_link_to_the_learner_is_cut(hosts):
 
 
 def test_a_viewer_on_a_slow_link_does_not_hold_up_control(hosts):
-    """The simulator takes its torques over UDP, as drivers in a container or on another DDS do."""
     robot, laptop = hosts
     start_robot(robot)
     laptop.start(sys.executable, "-c", VIEWER, "/")

@@ -1,18 +1,21 @@
-"""Who can hear a graph: its namespace, and the environment that confines a simulation."""
+"""Who can hear a graph: its namespace, and the environment that chooses its transports."""
 
 import itertools
 import os
 import re
 import socket
+from collections.abc import Mapping
 from pathlib import Path
 
 from ballbot_learning.errors import ConfigError, RefusedError
 
 SIMULATION, REPLAY = "/sim", "/replay"
+_PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
+_BUILT_IN = "FASTDDS_BUILTIN_TRANSPORTS"
 
 CONFINED = {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-    "FASTRTPS_DEFAULT_PROFILES_FILE": str(Path(__file__).with_name("loopback.xml")),
+    _PROFILE: str(Path(__file__).with_name("loopback.xml")),
     # LOCALHOST would ignore the profile, and still listen on every interface.
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "ROS_LOCALHOST_ONLY": "",
@@ -22,6 +25,19 @@ CONFINED = {
 """The environment in which a node talks on the loopback interface alone."""
 
 _claims: list[socket.socket] = []
+
+
+def transport_settings(environment: Mapping[str, str]) -> Mapping[str, str]:
+    """What to add to the user's environment so that no viewer holds up control."""
+    get = environment.get
+    if get("RMW_IMPLEMENTATION") not in (None, "", CONFINED["RMW_IMPLEMENTATION"]):
+        return {}
+    if get(_PROFILE):  # This counts only if that profile has no transports of its own.
+        return {_BUILT_IN: get(_BUILT_IN, "UDPv4?non_blocking=true")}
+    local = get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST" or get("ROS_LOCALHOST_ONLY") == "1"
+    if local and not (get("ROS_STATIC_PEERS") or get("ROS_DISCOVERY_SERVER")):
+        return CONFINED  # ROS's own way to stay local would add shared memory to any profile.
+    return {_PROFILE: str(Path(__file__).with_name("transports.xml"))}
 
 
 def absolute(namespace: str) -> str:
