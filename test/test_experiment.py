@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from live import BALLBOT, Observer, alive, ballbot, children, started, wait_for
+from live import BALLBOT, ROOT, Observer, alive, ballbot, children, started, wait_for
 
 from ballbot_learning.recording.run import Run
 from ballbot_learning.wire import topics
@@ -107,6 +107,14 @@ def test_refit_starts_from_earlier_bags_and_another_method_from_its_policy(finis
     assert ballbot("plan", "--config", "refit/robot.yaml")["cost"] > 0
     chained = ballbot("learn", "--start", "refit", "--iterations", 0, "--repeats", 1)
     assert chained["initial_cost"] == pytest.approx(refit["final_cost"], rel=0.25)
+
+
+def test_a_policy_from_refit_is_screened_on_the_fitted_robot_and_runs_on_the_same_plant():
+    """On the first model, which has no friction, this policy tilts past the limit."""
+    refit = ballbot("learn", "--method", "refit", "--iterations", 2, "--repeats", 1, "--run", "run")
+    assert ballbot("execute", "run")["costs"] == pytest.approx([refit["final_cost"]], rel=0.15)
+    first_model = ["--config", ROOT / "config/rezero.yaml"]
+    assert "robot.yaml" in ballbot("execute", "run", *first_model, fails=True)["error"]
 
 
 @pytest.mark.parametrize("plant", ["ideal", "contact"])

@@ -119,6 +119,7 @@ def test_a_protocol_is_rebuilt_from_its_seed_and_its_rollouts():
     learning, told = LearningSettings(iterations=2, repeats=2), []
     first = Protocol(problem_of(), learning)
     while first.trial:
+        assert first.progress.expected_rollouts == 19
         told.append((first.trial.purpose, roll(first.trial.policy)))
         first.tell(told[-1][1])
     assert "".join(purpose[1] for purpose, _ in told) == "v" + "x" * 8 + "v" + "x" * 4 + "vnini"

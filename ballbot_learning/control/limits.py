@@ -129,17 +129,19 @@ class Envelope:
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
         return self._reserve.shortage(state, torque)
 
-    def first_violation(self, along: Trajectory) -> str:
-        """The `violation` of the first sample that has one."""
+    def violation_along(self, along: Trajectory) -> str:
+        """The `violation` at the peak of tilt or speed, or else at the first sample with one."""
         states = along.states
         torques = np.vstack([along.torques, np.zeros(WHEELS)])
         if not np.all(np.abs(states) < 1e6):
             return "the model falls"
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
-        broken = (tilts(states) > self._limits.tilt) | (speeds > self._limits.speed)
-        broken |= self._outside(self._braking(states)).any(axis=1)
+        for values, limit in ((tilts(states), self._limits.tilt), (speeds, self._limits.speed)):
+            if values.max() > limit:
+                return self.violation(states[values.argmax()], torques[values.argmax()])
         pairs = zip(states.tolist(), torques.tolist(), strict=True)
-        broken |= [bool(self._reserve.shortage(*pair)) for pair in pairs]
+        broken = np.array([bool(self._reserve.shortage(*pair)) for pair in pairs])
+        broken |= self._outside(self._braking(states)).any(axis=1)
         first = broken.argmax()
         return self.violation(states[first], torques[first]) if broken.any() else ""
 

@@ -100,7 +100,12 @@ class Protocol:
     def _learn(self, method: Method, earlier: Iterable[Rollout]) -> _Steps:
         settings, progress, done = self._settings, self.progress, 1
         each = settings.new_rollouts + 1 if method.explores else 1
-        progress.expected_rollouts = done + settings.iterations * each + 2 * settings.repeats
+
+        def expect(iterations: int) -> None:
+            to_come = iterations and iterations * each + method.extra_rollouts
+            progress.expected_rollouts = done + to_come + 2 * settings.repeats
+
+        expect(settings.iterations)
         for rollout in earlier:
             method.observe(rollout)
         yield from self._evaluate(method, 0)
@@ -110,10 +115,6 @@ class Protocol:
             progress.model = None if method.model is self._problem.robot else method.model
             if not asked:
                 break
-            done += len(asked) + method.explores
-            progress.expected_rollouts = (
-                done + (settings.iterations - iteration) * each + 2 * settings.repeats
-            )
             purpose = Purpose.EXPLORE if method.explores else Purpose.EVALUATE
             for policy in asked:
                 rollout = yield from self._try(Trial(policy, purpose, iteration), method.model)
@@ -124,7 +125,9 @@ class Protocol:
             else:
                 self.learned = method.policy
                 progress.curve.append(rollouts[-1].score(self._problem.cost))
-        progress.expected_rollouts = done + 2 * settings.repeats
+            done += len(asked) + method.explores
+            expect(settings.iterations - iteration)
+        expect(0)
         yield from self._judge()
 
     def _evaluate(self, method: Method, iteration: int) -> _Steps:

@@ -18,8 +18,8 @@ class Screen:
         self._envelope = functools.lru_cache(2)(lambda robot: Envelope(robot, limits))
 
     def violation(self, policy: Policy, model: Robot) -> str:
-        """The first limit that the policy breaks on `model`, or an empty string."""
-        return self._envelope(model).first_violation(predict(policy, model))
+        """A limit that the policy breaks on `model`, or an empty string."""
+        return self._envelope(model).violation_along(predict(policy, model))
 
     def tame(self, policy: Policy, fallbacks: Sequence[Policy], model: Robot) -> Policy:
         """The first point that passes, on the way from `policy` through the `fallbacks`.

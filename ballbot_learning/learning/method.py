@@ -54,6 +54,8 @@ class Method(abc.ABC):
 
     explores = True
     """Whether `ask` perturbs the policy, which then needs a noise-free rollout to be judged."""
+    extra_rollouts = 0
+    """How many more policies than usual the next `ask` gives."""
 
     def __init__(self, problem: Problem, policy: Policy, settings: LearningSettings) -> None:
         self.problem, self.settings = problem, settings

@@ -29,18 +29,18 @@ class PathIntegral(Method):
         self.scale = noise_scale(problem, policy, settings)
         self._shift = np.zeros_like(self.scale)
         self._best: list[Rollout] = []
-        self._unfilled = settings.reused_rollouts
+        self.extra_rollouts = settings.reused_rollouts
 
     def ask(self) -> list[Policy]:
         """Draw new policies; more at first, since there is nothing to reuse yet."""
-        count = self.settings.new_rollouts + self._unfilled
+        count = self.settings.new_rollouts + self.extra_rollouts
         noise = self.random.standard_normal((count, *self.scale.shape))
         return [self.policy.moved(self.scale * (self._shift + each)) for each in noise]
 
     def tell(self, rollouts: list[Rollout]) -> None:
         """Update from the new and the reused rollouts. Aborted ones get no weight."""
         pool = self._best + [rollout for rollout in rollouts if not rollout.aborted]
-        self._shift, self._unfilled = np.zeros_like(self.scale), 0
+        self._shift, self.extra_rollouts = np.zeros_like(self.scale), 0
         if len(pool) > 1:
             # A reused rollout's noise counts from the present parameters, not from its own day's.
             noise = np.array([r.policy.parameters - self.policy.parameters for r in pool])

@@ -30,7 +30,8 @@ class Panel(QtWidgets.QWidget):
     def __init__(self, node: Node) -> None:
         super().__init__()
         self.setObjectName("BallbotPanel")
-        self.setWindowTitle(f"Ballbot learning: {node.get_namespace()}")
+        self._namespace = node.get_namespace()  # rqt destroys the node before the panel.
+        self.setWindowTitle(f"Ballbot learning: {self._namespace}")
         self._node, self.plots = node, LivePlots()
         self._inbox = collections.deque[tuple[Callable[[Any], None], Any]](maxlen=10_000)
         self._heard, self._refreshes = -STALE, 0
@@ -117,7 +118,7 @@ class Panel(QtWidgets.QWidget):
             handler(message)
         if time.monotonic() - self._heard > STALE:
             self._show_phase("NO SUPERVISOR", GREY)
-            self.reason.setText(f"Nothing is heard in the namespace {self._node.get_namespace()}")
+            self.reason.setText(f"Nothing is heard in the namespace {self._namespace}")
             self.health.clear()
         self._refreshes += 1
         if self._refreshes % REFRESHES_PER_DRAWING == 0:

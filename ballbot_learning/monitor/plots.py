@@ -35,6 +35,7 @@ def draw_curve(axes: Axes, curve: Sequence[float]) -> None:
         where = np.flatnonzero(aborted)
         axes.plot(where, np.full(len(where), 0.97), "x", color=RED, transform=top, label="aborted")
     axes.set_ylim(0, 1.1 * costs[~aborted].max(initial=0) or 1)
+    axes.set_xlim(-0.6, max(len(costs), 2) - 0.4)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     label(axes, "Learning curve", "iteration", "cost")
 

@@ -21,6 +21,8 @@ from ballbot_learning.wire.messages import read_control, read_estimate
 LONGEST_PAUSE = 0.3
 """A longer pause in the recording, such as that between two rollouts, is cut to this, in s."""
 _VIEW_DIVISOR = 10
+_SETTLING_STATES = 20
+"""After a pause the wheels jump, so this many states are not shown."""
 
 
 class PlayerNode(BallbotNode):
@@ -66,6 +68,8 @@ class PlayerNode(BallbotNode):
             self._next = next(self._messages, None)
             pause = self._next[1].time - message.time if self._next else LONGEST_PAUSE
             self._due += min(abs(pause), LONGEST_PAUSE) / self._rate
+            if abs(pause) > LONGEST_PAUSE:
+                self._states = -_SETTLING_STATES
         self.done = not self._next and self._due <= now
 
     def _on_state(self, message: msg.State) -> None:
@@ -79,7 +83,7 @@ class PlayerNode(BallbotNode):
         if recorded.rollout != self._rollout:
             self._home = Pose.of(estimate.state)
             self._rollout = recorded.rollout
-        if self._states % _VIEW_DIVISOR == 0:
+        if self._states > 0 and self._states % _VIEW_DIVISOR == 0:
             control = recorded._replace(estimate=estimate)
             radius = self._config.robot.ball.radius
             self._telemetry.publish(views.telemetry(control, self._home, radius))

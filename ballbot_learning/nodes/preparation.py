@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ballbot_learning import settings
 from ballbot_learning.control.policy import Policy
-from ballbot_learning.errors import ConfigError, RecordError, RefusedError
+from ballbot_learning.errors import ConfigError, PlanningError, RecordError, RefusedError
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.nodes.options import HARDWARE, LATEST, PLANTS, RUNS, Options
@@ -49,7 +49,11 @@ def _create(options: Options) -> Run:
         earlier = earlier_rollouts(options.bags, MOST_EARLIER_ROLLOUTS)
     if plant != HARDWARE:
         Simulator(config.robot, plant, 0, config.simulator)
-    initial = Protocol(config.problem(), config.learning, config.limits, start).initial
+    try:
+        initial = Protocol(config.problem(), config.learning, config.limits, start).initial
+    except PlanningError as error:
+        hint = ". If refit made it, give that run's robot.yaml as the last configuration file"
+        raise PlanningError(f"{error}{hint if start else ''}") from error
 
     path = options.run or _new_folder()
     path.mkdir(parents=True, exist_ok=True)

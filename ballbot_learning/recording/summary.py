@@ -1,10 +1,13 @@
 """`summary.json`, and the other files that sum a run up."""
 
+import contextlib
 import dataclasses
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from ballbot_learning.errors import ConfigError
 from ballbot_learning.experiment.agenda import Result
+from ballbot_learning.experiment.config import load
 from ballbot_learning.experiment.protocol import Purpose
 from ballbot_learning.experiment.verdict import judge
 from ballbot_learning.recording.files import FORMAT_VERSION, read_json, write_json, write_whole
@@ -73,7 +76,11 @@ def save_summary(run: Run, summary: Summary) -> None:
         kept = driven_for(run, Purpose.FINAL)[0].id if verdict["keeps_learned"] else None
     else:
         kept = min(evaluated, key=lambda record: record.cost or 0.0).id if evaluated else None
-    save_policy(run.path / "policy.json", run.policy(kept), run.config)
+    config = run.config
+    if kept:  # A policy for a fitted robot may break the limits on the first model.
+        with contextlib.suppress(ConfigError):  # There may be no fit, or no plausible one.
+            config = load([run.path / "robot.yaml"], base=config)
+    save_policy(run.path / "policy.json", run.policy(kept), config)
     write_json(run.path / "summary.json", summary)
 
 
