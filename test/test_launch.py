@@ -11,7 +11,11 @@ import pytest
 from live import Observer, Rehearsal, alive, children, started, wait_for
 from test_experiment import saved
 
+from ballbot_learning.recording.bag_reader import Bag
 from ballbot_learning.recording.run import Run
+from ballbot_learning.recording.scan import Scan
+from ballbot_learning.recording.take import decode
+from ballbot_learning.robot.state import PITCH, ROLL
 from ballbot_learning.wire import topics
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 launch is not installed")
@@ -60,8 +64,13 @@ def test_launch_neither_stops_for_a_dead_node_nor_escalates_after_ctrl_c():
 
 @pytest.mark.wall_clock
 def test_the_replay_launch_file_ends_with_its_recording(finished):
+    """The observer may be discovered late, so only the end is compared."""
+    bag = finished / "rollouts/0000"
     with Observer("/replay") as observer:
         states = observer.watch(topics.STATE)
-        with started(*LAUNCH, "replay.launch.py", f"bag:={finished / 'rollouts/0000'}") as launcher:
+        with started(*LAUNCH, "replay.launch.py", f"bag:={bag}", "rate:=0.4") as launcher:
             assert launcher.wait(60) == 0
-    assert len(states) > 300
+    *_, last = (decode(topic, m.data) for topic, m in Scan(Bag(bag)) if topic is topics.STATE)
+    live = states[-1][1]
+    assert live.header.stamp == last.header.stamp
+    assert live.state[[ROLL, PITCH]] == pytest.approx(last.state[[ROLL, PITCH]], abs=0.005)
