@@ -95,7 +95,7 @@ class Panel(QtWidgets.QWidget):
         self.health.setWordWrap(False)
         for widget, stretch in ((self.phase, 0), (self.reason, 1), (self.health, 0)):
             head.addWidget(widget, stretch)
-        self._canvas.setMinimumSize(560, 380)
+        self._canvas.setMinimumSize(560, 440)
         column = QtWidgets.QVBoxLayout(self)
         column.addLayout(head)
         column.addWidget(self.progress)
