@@ -24,12 +24,11 @@ def lqr_gain(robot: Robot, period: float, position_weight: float = 1.0) -> Array
     weights[PHI_X:] = robot.ball.radius**2
     weights[PHI_X::2] *= position_weight
     effort = TORQUE_WEIGHT * np.eye(WHEELS)
-    calmest = 2 * np.abs(np.linalg.eigvals(linear.a)).max()
+    # However gentle the law, it mirrors the unstable poles, so those must be allowed.
+    fastest = max(BANDWIDTH, 2 * np.abs(np.linalg.eigvals(linear.a)).max())
     while True:
         value = solve_discrete_are(a, b, np.diag(weights), effort)
         gain = -np.linalg.solve(effort + b.T @ value @ b, b.T @ value @ a)
-        if np.abs(np.linalg.eigvals(a + b @ gain)).min() >= np.exp(
-            -period * max(BANDWIDTH, calmest)
-        ):
+        if np.abs(np.linalg.eigvals(a + b @ gain)).min() >= np.exp(-period * fastest):
             return gain
         effort *= 2

@@ -64,7 +64,7 @@ class Route:
         """Set off now, turning the short way."""
         turn = math.remainder(target.yaw - origin.yaw, math.tau)
         way = math.dist(origin[:2], target[:2])
-        # The peaks of speed, acceleration and jerk are 1.875 / T, 5.77 / T² and 60 / T³ a way.
+        # Over a way of 1, speed peaks at 1.875 / T, acceleration at 5.77 / T², and jerk at 60 / T³.
         duration = max(
             1.875 * way * self._radius / self._speed,
             math.sqrt(5.77 * way / self._acceleration),
