@@ -213,5 +213,14 @@ class Rehearsal(contextlib.ExitStack):
     def signal(self, name, number):
         os.kill(children(self.launcher)[name], number)
 
+    def balancer(self):
+        """Who sends torques that are not zero now: "controller", "supervisor" or "nobody"."""
+        controls = self.observer.watch(topics.CONTROL)
+        time.sleep(0.5)
+        if not any(map(any, self.torques_since(time.time() - 0.1))):
+            return "nobody"
+        recent = [message for arrival, message in list(controls) if arrival > time.time() - 0.1]
+        return "controller" if any(any(step.torque) for step in recent) else "supervisor"
+
     def torques_since(self, moment):
         return [list(message.data) for arrival, message in list(self.torques) if arrival > moment]

@@ -129,8 +129,9 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         os.killpg(robot.launcher.pid, signal.SIGHUP)
         os.killpg(robot.launcher.pid, signal.SIGTSTP)
         time.sleep(1)
+        assert {name for name, pid in nodes.items() if alive(pid)} == nodes.keys() - {"learner"}
+        assert (robot.balancer(), robot.status.fault) == ("controller", "")
         assert robot.upright
-        assert any(robot.torques[-1][1].data)
         assert "Hold it" in robot.log()
         if first == signal.SIGINT:
             os.killpg(robot.launcher.pid, signal.SIGINT)
@@ -140,6 +141,20 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         assert list(robot.torques[-1][1].data) == [0, 0, 0]
         assert not any(map(alive, nodes.values()))
         assert (robot.run / "report.html").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_without_a_supervisor_a_signal_leaves_the_controller_balancing(number):
+    with Rehearsal(config=SHORT) as robot:
+        robot.in_rollout(0.5)
+        nodes = children(robot.launcher)
+        robot.signal("supervisor", signal.SIGKILL)
+        os.killpg(robot.launcher.pid, number)
+        time.sleep(3)
+        living = {name for name, pid in nodes.items() if alive(pid)}
+        assert living == {"estimator", "controller", "recorder"}
+        assert robot.balancer() == "controller"
+        assert robot.upright
 
 
 def test_a_pause_of_the_imu_zeroes_the_torque_and_a_long_one_latches_a_fault():

@@ -11,7 +11,7 @@ from rclpy.subscription import Subscription
 
 from ballbot_learning.control.controller import Mode
 from ballbot_learning.experiment.config import Config, load
-from ballbot_learning.nodes.loop import Loop, NotForTheExecutor
+from ballbot_learning.nodes.loop import Loop, NotForTheExecutor, waiting
 from ballbot_learning.nodes.options import HARDWARE
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.topics import Topic
@@ -79,17 +79,23 @@ class BallbotNode(Node):
     def close(self) -> None:
         """Do what must be done before the process ends."""
 
-    def leave_when_torque_is_off(self) -> None:
-        """Stay for as long as the controller is keeping the robot up."""
-        last_active = time.monotonic()
 
-        def on_control(message: Any) -> None:
-            nonlocal last_active
-            if message.mode not in (Mode.OFF, Mode.YIELD):
-                last_active = time.monotonic()
+class NeededWhileBalancing(BallbotNode):
+    """A node that answers a first signal by staying for as long as the controller balances."""
 
-        def check() -> None:
-            self.done |= time.monotonic() - last_active > LONGEST_SILENCE
+    def __init__(self, name: str, loop: Loop) -> None:
+        super().__init__(name, loop)
+        self._last_active = 0.0
+        # Subscribed from the start: discovery may take longer than the robot takes to fall.
+        self._controls = self.inbox(topics.CONTROL, 1) if self.attended else None
 
-        self.subscribe(topics.CONTROL, on_control)
-        self.every(0.1, check)
+    def leave(self) -> None:
+        """Stop once the controller has been off or silent for `LONGEST_SILENCE`."""
+        self._last_active = time.monotonic()
+        self.every(0.1, self._leave_if_unneeded)
+
+    def _leave_if_unneeded(self) -> None:
+        controls = waiting(self._controls) if self._controls else ()
+        if any(control.mode not in (Mode.OFF, Mode.YIELD) for control, _ in controls):
+            self._last_active = time.monotonic()
+        self.done |= time.monotonic() - self._last_active > LONGEST_SILENCE

@@ -12,7 +12,7 @@ from sensor_msgs.msg import Imu, JointState
 
 from ballbot_learning import msg
 from ballbot_learning.estimation.estimator import Estimator
-from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.base import NeededWhileBalancing
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.nodes.sensors import subscribe_to_sensors
@@ -22,7 +22,7 @@ from ballbot_learning.wire.drivers import read_imu, read_joints
 from ballbot_learning.wire.messages import write_estimate
 
 
-class EstimatorNode(BallbotNode):
+class EstimatorNode(NeededWhileBalancing):
     """Publishes a state for each IMU sample."""
 
     def __init__(self, loop: Loop) -> None:
@@ -53,10 +53,6 @@ class EstimatorNode(BallbotNode):
         else:
             subscribe_to_sensors(self, self._take_joints, self._take_imu)
         self.every(1.0, self._report_health)
-
-    def leave(self) -> None:
-        """Stay while the controller needs states."""
-        self.leave_when_torque_is_off()
 
     def _on_paced_joints(self, message: JointState) -> None:
         self._joints.append(read_joints(message))

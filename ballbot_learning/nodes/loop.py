@@ -61,9 +61,12 @@ class Loop:
         self._busy: list[Subscription] = []
         self._quiet: list[Subscription] = []
         self._timers: list[_Timer] = []
+        self._running = False
 
     def serve(self, subscription: Subscription, busy: bool) -> None:
         """Call a subscription's callback for each of its messages."""
+        if self._running:
+            raise RuntimeError(f"{subscription.topic_name} must be subscribed before the loop runs")
         (self._busy if busy else self._quiet).append(subscription)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
@@ -72,6 +75,7 @@ class Loop:
 
     def turns(self, nodes: Sequence[Node]) -> Iterator[None]:
         """Do the work, and yield at least once in every `LONGEST_WAIT`."""
+        self._running = True
         executor = SingleThreadedExecutor()
         for node in nodes:
             executor.add_node(node)

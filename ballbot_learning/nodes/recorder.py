@@ -10,7 +10,7 @@ from ballbot_learning.errors import BallbotError, RecordError, RefusedError
 from ballbot_learning.experiment.agenda import Ledger, Result
 from ballbot_learning.experiment.config import parse_yaml
 from ballbot_learning.experiment.supervisor import Phase
-from ballbot_learning.nodes.base import BallbotNode
+from ballbot_learning.nodes.base import NeededWhileBalancing
 from ballbot_learning.nodes.capture import Capture
 from ballbot_learning.nodes.display import Display, experiment_message
 from ballbot_learning.nodes.loop import Loop
@@ -25,7 +25,7 @@ ORPHANED = 20
 """A rollout without an outcome after this many disarmed statuses lost its supervisor."""
 
 
-class RecorderNode(BallbotNode):
+class RecorderNode(NeededWhileBalancing):
     """A write that fails is tried again while the robot waits. A simulation ends instead."""
 
     def __init__(self, loop: Loop) -> None:
@@ -49,10 +49,6 @@ class RecorderNode(BallbotNode):
         self.subscribe(topics.STATUS, self._on_status)
         self.create_service(srv.GetRollout, topics.GET_ROLLOUT, self._serve)
         self.every(0.05, self._work)
-
-    def leave(self) -> None:
-        """Stay for the outcome of the rollout that the signal ends."""
-        self.leave_when_torque_is_off()
 
     def close(self) -> None:
         """Save what is left, and end with a report."""
