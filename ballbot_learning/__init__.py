@@ -1,1 +1,35 @@
-"""Teach a ball-balancing robot a better manoeuvre from a few rollouts."""
+"""Teach a ball-balancing robot a better manoeuvre from a few rollouts.
+
+The public names load on first use, so importing the package is quick and needs no ROS.
+"""
+
+import importlib
+from typing import Any
+
+_MODULES = {
+    "Config": "experiment.config",
+    "Cost": "control.cost",
+    "ImuSample": "robot.samples",
+    "JointRateSample": "robot.samples",
+    "JointSample": "robot.samples",
+    "Method": "learning.method",
+    "Plant": "robot.samples",
+    "Policy": "control.policy",
+    "Result": "api",
+    "Rig": "experiment.rig",
+    "Robot": "robot.parameters",
+    "learn": "api",
+    "load_config": "api",
+    "plan": "api",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES})

@@ -11,7 +11,7 @@ from live import ROOT
 from ballbot_learning.experiment.config import load
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
-from ballbot_learning.experiment.studies.parallel import run_all
+from ballbot_learning.studies.parallel import run_all
 
 ROBOTS, ROLLOUTS = 20, 50
 
@@ -29,7 +29,7 @@ def explore(member: int) -> collections.Counter[str]:
         counts["aborted"] += rollout.aborted and protocol.trial.purpose is Purpose.EXPLORE
         protocol.tell(rollout)
     rig.start_here()
-    counts.update(screened=protocol.progress.screened, falls=rig.simulator.falls)
+    counts.update(screened=protocol.progress.screened, falls=rig.plant.falls)
     return counts
 
 

@@ -59,10 +59,35 @@ limits:
   effort: 0.55
   room: {x: [-1.5, 5.0], y: [-1.5, 3.0]}    # m, from where the robot is armed
   gap: 0.012
-  torque_mismatch: 0.4
   anchor_distance: 100
   confirm: false
 
-estimator: {use_orientation: true, gravity_time: 3, velocity_time: 0.01}
+estimator: {use_orientation: true, gravity_time: 3}
 
-simulator: {robot: null, family_member: null, raw_imu: false, heading: 0, faults: []}
+simulator:
+  robot: null
+  family_member: null
+  raw_imu: false
+  heading: 0
+  habits:
+    imu_jitter: 0
+    joint_jitter: 0
+    refresh: [0, 0, 0]
+    split_joints: false
+    velocities_only: false
+    failed_reads: 0
+    lost_samples: 0
+    stall: 0
+    gyro_spikes: 0
+    vibration: [0, 0, 0]
+    encoder_counts: null
+    ball_spin: 0
+    slope: [0, 0]
+    rug: 0
+    battery: 1
+    battery_time: 120
+    motor_gains: [1, 1, 1]
+    stiction: 0
+    cogging: 0
+    roller_bumps: 0
+  faults: []

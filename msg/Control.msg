@@ -19,6 +19,8 @@ int32 rollout               # -1 outside a rollout
 float64 rollout_time        # s
 
 uint64 step                 # counts these messages
-float64 waited              # s on the wall clock since the step before; 0 in lock-step
+float64 waited              # s since the step before; simulated in lock-step
 float64 latency             # s from the IMU sample's arrival to the torque; 0 in lock-step
 uint64 controller           # differs for each start of the node
+
+float64[3] assist           # N m; the part of a policy's torque that makes up for weak drives

@@ -6,7 +6,11 @@ string fault                # what is wrong with the sensors, or empty
 bool usable                 # good enough to balance on
 bool settled                # agrees with the sensors
 
-float64[] memory            # all that the estimator remembers: a replay starts from it
+float64[] memory            # every 40 ms, all that the estimator remembers: a replay starts from it
 float64 arrival             # s; when the IMU sample came, on the estimator's steady clock
 float64 joints_stamp        # s; of the last joint sample that it used
 uint64 estimator            # differs for each start of the node
+
+float64[] joint_samples     # the stamp and the arrival of each joint sample since the last state
+string memory_names         # name:size of each part of the memory, in order
+uint32 memory_version       # 0 in format 1

@@ -39,14 +39,13 @@ def rig_with(*faults, plant="rough", attended=True, config=Config(), **simulator
 
 def run_for(rig, seconds):
     """Tick for a while, and return the control steps."""
-    steps = [rig.tick() for _ in range(round(seconds / rig.simulator.period))]
-    return [step for step in steps if step]
+    return [step for _ in range(round(seconds / rig.plant.period)) for step in rig.tick()]
 
 
 def run_until(rig, condition, timeout=40):
-    end = rig.simulator.time + timeout
+    end = rig.time + timeout
     while not condition():
-        assert rig.simulator.time < end, f"timed out: {rig.supervisor.waiting_for()}"
+        assert rig.time < end, f"timed out: {rig.supervisor.waiting_for()}"
         rig.tick()
 
 

@@ -63,7 +63,7 @@ def test_it_finds_the_wiring_and_the_robot_then_balances(robot, plant):
 
     rig = armed(Rig(config, plant, attended=True))
     run_for(rig, 10)
-    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
+    assert (rig.supervisor.fault, rig.plant.falls) == ("", 0)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.experiment.screening import Screen
-from ballbot_learning.experiment.studies import paper
+from ballbot_learning.studies import paper
 from ballbot_learning.experiment.verdict import judge
 from ballbot_learning.learning.identification import Identification
 from ballbot_learning.learning.method import Rollout
@@ -196,7 +196,7 @@ def refitted(config, plant):
     rig = Rig(config, plant)
     protocol = Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits)
     rig.run(protocol)
-    assert rig.simulator.falls == 0
+    assert rig.plant.falls == 0
     return protocol.progress
 
 

@@ -51,8 +51,8 @@ def test_drives_that_keep_breaking_a_limit_end_in_a_fault_and_in_balancing():
     rig.supervisor.start()
     for _ in range(3):
         run_until(rig, lambda: rig.supervisor.phase is Phase.HOMING)
-        rig.simulator.inject(Fault("push", duration=0.2, force=(40, 0)))
+        rig.plant.inject(Fault("push", duration=0.2, force=(40, 0)))
         run_until(rig, lambda: rig.supervisor.phase is not Phase.HOMING)
     run_for(rig, 5)
     assert "the drive home keeps breaking" in rig.supervisor.fault
-    assert (rig.supervisor.phase, rig.simulator.falls) == (Phase.BALANCING, 0)
+    assert (rig.supervisor.phase, rig.plant.falls) == (Phase.BALANCING, 0)

@@ -66,7 +66,7 @@ def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
     print(f"tilt error {tilt_error:.3f} degrees, odometry error {drift / math.hypot(3, 1):.2%}")
     assert tilt_error < 0.3
     assert drift < 0.02 * math.hypot(3, 1)
-    assert rig.estimator.attitude.bias == pytest.approx((0.005, -0.005, 0.005), abs=0.0015)
+    assert rig.loop.estimator.attitude.bias == pytest.approx((0.005, -0.005, 0.005), abs=0.0015)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_tilt_on_real_recordings_is_level_with_vqf(trial, vqf_error):
 def test_a_placeholder_orientation_is_never_read_as_upright(kind):
     assert drive(rig_with({"kind": kind}, attended=False))[1] < 0.3
     rig = rig_with({"kind": kind})
-    rig.simulator.handle("tilt_forward")
+    rig.plant.handle("tilt_forward")
     assert math.degrees(run_for(rig, 4)[-1].estimate.state[PITCH]) == pytest.approx(30, abs=1)
 
 
@@ -132,11 +132,11 @@ def test_one_bad_sample_gives_no_kick(fault, raw):
 )
 def test_a_lasting_bad_quaternion_is_named_and_the_robot_stays_up(kind, named):
     rig = in_rollout(rig_with())
-    rig.simulator.inject(Fault(kind))
+    rig.plant.inject(Fault(kind))
     run_for(rig, 10)
     assert named in rig.supervisor.fault
     assert rig.supervisor.phase is Phase.BALANCING
-    assert math.degrees(tilt(rig.simulator.state)) < 3
+    assert math.degrees(tilt(rig.plant.state)) < 3
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_the_rare_counts_of_a_slow_wheel_are_not_taken_for_repeats(rate, counts,
     monkeypatch.setattr("ballbot_learning.simulation.simulator.REAL", coarse)
     rig = armed(rig_with(config=Config().updated({"robot": {"imu": {"rate": rate}}})))
     errors = [
-        rig.simulator.state[PHI_X_RATE] - rig.tick().estimate.state[PHI_X_RATE]
+        rig.plant.state[PHI_X_RATE] - rig.tick()[-1].estimate.state[PHI_X_RATE]
         for _ in range(10 * rate)
     ]
     assert 0.125 * np.std(errors) < 0.012
@@ -282,18 +282,18 @@ def test_gearing_signs_and_names_are_configuration(clean):
 )
 def test_one_bad_encoder_is_named_and_the_robot_is_caught_on_the_others(fault, named, when):
     rig = in_rollout(rig_with(), when)
-    rig.simulator.inject(fault)
+    rig.plant.inject(fault)
     steps = run_for(rig, 8)
     assert named in rig.supervisor.fault
     assert [outcome.result for outcome in rig.supervisor.agenda.outcomes] == [Result.EXCLUDED]
     assert rig.supervisor.phase is Phase.BALANCING
-    assert steps[-1].estimate.state[PHI_X] == pytest.approx(rig.simulator.state[PHI_X], abs=1.0)
+    assert steps[-1].estimate.state[PHI_X] == pytest.approx(rig.plant.state[PHI_X], abs=1.0)
 
 
 @pytest.mark.parametrize("kind", ["imu_frozen", "imu_nan", "joints_silent", "joints_frozen"])
 def test_without_usable_sensors_torque_is_zero_within_100_ms(kind):
     rig = in_rollout(rig_with(), 2.0)
-    rig.simulator.inject(Fault(kind, duration=0.3))
+    rig.plant.inject(Fault(kind, duration=0.3))
     run_for(rig, 0.095)
     assert peak_torque(run_for(rig, 1)) == 0
     assert rig.supervisor.fault
@@ -315,9 +315,11 @@ def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
     run_for(rig, 5)
     assert rig.supervisor.falls == 1
     rig.supervisor.reset()
-    rig.simulator.handle("hold")
+    rig.plant.handle("hold")
     run_for(rig, 1.5)
-    attitude = rig.estimator.attitude  # An impact saturates a real gyro, and the estimate is off.
+    attitude = (
+        rig.loop.estimator.attitude
+    )  # An impact saturates a real gyro, and the estimate is off.
     attitude.orientation = rotation.multiply(rotation.exp((0.06, 0, 0)), attitude.orientation)
     run_until(rig, lambda: not rig.supervisor.why_not_arm())
     assert math.degrees(tilt(rig.supervisor.control.estimate.state)) < 0.5

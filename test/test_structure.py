@@ -8,7 +8,7 @@ import pytest
 from live import ROOT
 
 LAYERS = [
-    *("cli", "nodes", "monitor", "recording", "wire", "msg", "srv"),
+    *("cli", "studies", "api", "nodes", "monitor", "recording", "wire", "msg", "srv"),
     *("commissioning", "experiment", "learning", "simulation", "estimation", "control", "robot"),
     *("settings", "errors"),
 ]

@@ -36,7 +36,7 @@ def limited(**limits):
 
 
 def place(rig):
-    return 0.125 * np.array(rig.simulator.state)[[PHI_X, PHI_Y]]
+    return 0.125 * np.array(rig.plant.state)[[PHI_X, PHI_Y]]
 
 
 def results(rig):
@@ -55,11 +55,11 @@ def test_nothing_moves_before_arm_and_nothing_is_learned_before_start():
 
 def test_arming_needs_an_upright_and_still_robot():
     rig = rig_with()
-    rig.simulator.handle("tilt_left")
+    rig.plant.handle("tilt_left")
     run_for(rig, 4)
     with pytest.raises(RefusedError, match=r"not upright: it leans 30\.0"):
         rig.supervisor.arm()
-    rig.simulator.handle("hold")
+    rig.plant.handle("hold")
     run_for(rig, 1.5)
     with pytest.raises(RefusedError, match="still"):
         rig.supervisor.arm()
@@ -81,10 +81,10 @@ def test_a_light_robot_balances_despite_the_delay():
     }
     plant = light | {"drive": {"delay": 0.025, "lag": 0.01}}
     rig = armed(rig_with(plant="ideal", config=Config().updated({"robot": light}), robot=plant))
-    rig.simulator.inject(Fault("push", duration=0.2, force=(2, 1)))
+    rig.plant.inject(Fault("push", duration=0.2, force=(2, 1)))
     run_for(rig, 8)
     assert peak_torque(run_for(rig, 2)) < 0.01
-    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
+    assert (rig.supervisor.fault, rig.plant.falls) == ("", 0)
 
 
 def test_the_grip_counts_the_torque_that_a_drive_delivers():
@@ -101,7 +101,7 @@ def test_it_drives_home_to_the_same_start_after_each_rollout():
         assert rig.truth.states[-1, YAW] == pytest.approx(1.0, abs=0.1)
         run_until(rig, lambda: rig.supervisor.phase is Phase.READY)
         assert np.linalg.norm(place(rig)) < 0.16
-        assert abs(rig.simulator.state[YAW]) < 0.1
+        assert abs(rig.plant.state[YAW]) < 0.1
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_an_abort_at_any_moment_is_caught(config, when):
 @pytest.mark.parametrize("kind", ["motor_dead", "motor_reversed", "motors_swapped"])
 def test_a_bad_motor_is_a_named_latched_fault(kind, wheel, config):
     rig = in_rollout(rig_with(config=config), 0.1, problem_of(config).design.policy)
-    rig.simulator.inject(Fault(kind, wheel=wheel))
+    rig.plant.inject(Fault(kind, wheel=wheel))
     run_for(rig, 10)
     suspects = {wheel, wheel % 3 + 1} if kind == "motors_swapped" else {wheel}
     assert any(f"motor of wheel_{suspect}" in rig.supervisor.fault for suspect in suspects), (
@@ -245,9 +245,9 @@ def test_a_policy_that_would_make_a_wheel_slip_is_limited_and_aborted(config):
     jerk[4, 0] = (0, -20, 20)
     rig = rig_with(plant="contact", config=config, attended=False)
     assert rig.rollout(policy.moved(jerk)).aborted
-    steps = [(rig.simulator.state, rig.tick().estimate.state) for _ in range(1000)]
+    steps = [(rig.plant.state, rig.tick()[-1].estimate.state) for _ in range(1000)]
     assert max(abs(speed(true, 0.125) - speed(seen, 0.125)) for true, seen in steps) < 0.3
-    assert (rig.supervisor.fault, rig.simulator.falls) == ("", 0)
+    assert (rig.supervisor.fault, rig.plant.falls) == ("", 0)
 
 
 def test_the_run_pauses_for_anchor_which_moves_the_start():
@@ -290,7 +290,7 @@ def upright(time, **changes):
 def test_nan_in_the_state_gives_finite_zeros_and_a_latched_fault():
     rig = in_rollout(rig_with())
     time = rig.supervisor.control.estimate.time + 0.005
-    control = rig.controller.step(upright(time, state=[math.nan] * 10))
+    control = rig.loop.controller.step(upright(time, state=[math.nan] * 10))
     rig.supervisor.step(control)
     assert list(control.torque) == [0, 0, 0]
     assert peak_torque(run_for(rig, 0.2)) == 0

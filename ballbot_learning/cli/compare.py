@@ -1,17 +1,19 @@
-"""`ballbot compare`: compare the methods over seeds or robots, without ROS"""
+"""`ballbot compare`: study the methods over seeds, robots or field conditions, without ROS"""
 
 import argparse
 import importlib
 from pathlib import Path
+from typing import Any
 
 from ballbot_learning.cli.arguments import Result, add_options, count, path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
-    parser.add_argument("--study", choices=("paper", "family"), required=True)
+    parser.add_argument("--study", choices=("paper", "family", "field"), required=True)
     add_options(parser, ["config"])
-    parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10 or 20)")
+    parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10, 20 or 200)")
+    parser.add_argument("--first-seed", type=count, help="of the field study's robots (default: 0)")
     parser.add_argument("--iterations", type=count, help="updates (default: 50 or 12)")
     parser.add_argument(
         "--out",
@@ -25,11 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, result: Result) -> str:
     """Run a study on all cores."""
     from ballbot_learning.cli.terminal import progress_bar
+    from ballbot_learning.errors import ConfigError
     from ballbot_learning.experiment.config import load
     from ballbot_learning.monitor.study_plots import plot_study
     from ballbot_learning.recording.files import write_json
 
-    study = importlib.import_module(f"ballbot_learning.experiment.studies.{arguments.study}")
+    study = importlib.import_module(f"ballbot_learning.studies.{arguments.study}")
+    if arguments.first_seed and arguments.study != "field":
+        raise ConfigError("only the field study takes --first-seed")
     config = load(arguments.config)
     stem = arguments.out / arguments.study
     arguments.out.mkdir(parents=True, exist_ok=True)
@@ -39,13 +44,26 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
         def report(label: str, done: int, total: int) -> None:
             bar.update(task, description=label, completed=done, total=total)
 
-        size = {key: getattr(arguments, key) for key in ("seeds", "iterations")}
+        size = {key: getattr(arguments, key) for key in ("seeds", "iterations", "first_seed")}
         result.update(study.study(config, report, **{key: n for key, n in size.items() if n}))
     write_json(stem.with_suffix(".json"), result)
     plot_study(result).savefig(stem.with_suffix(".png"), dpi=110)
+    rows = _field_rows(result) if arguments.study == "field" else _method_rows(result)
+    return "\n".join([*rows, f"Plot and data: {stem}.png, {stem}.json"])
+
+
+def _method_rows(study: dict[str, Any]) -> list[str]:
     rows = [
         f"{name:28}{m['median_curve'][0]:8.2f}{m['median_curve'][-1]:8.2f}{m['rollouts']:10}{m['falls']:7}"
-        for name, m in result["methods"].items()
+        for name, m in study["methods"].items()
     ]
-    head = f"{'median cost':28}{'first':>8}{'last':>8}{'rollouts':>10}{'falls':>7}"
-    return "\n".join([head, *rows, f"Plot and data: {stem}.png, {stem}.json"])
+    return [f"{'median cost':28}{'first':>8}{'last':>8}{'rollouts':>10}{'falls':>7}", *rows]
+
+
+def _field_rows(study: dict[str, Any]) -> list[str]:
+    counts = (
+        "Finished {finished} of {experiments}, false faults {false_faults}, falls {falls}. "
+        "Rollouts {rollouts}, aborted {aborted}, excluded {excluded}."
+    )
+    problems = ["Seed {seed}: {problem}".format(**run) for run in study["runs"] if run["problem"]]
+    return [counts.format(**study), *problems]

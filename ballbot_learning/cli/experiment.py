@@ -7,10 +7,11 @@ from ballbot_learning.cli.arguments import Result
 from ballbot_learning.cli.processes import Processes
 from ballbot_learning.cli.terminal import progress_bar
 from ballbot_learning.errors import RefusedError
+from ballbot_learning.experiment.records import Summary
 from ballbot_learning.experiment.verdict import shown_cost
 from ballbot_learning.nodes import graph
 from ballbot_learning.nodes.options import Options
-from ballbot_learning.recording.summary import Summary, stored_summary
+from ballbot_learning.recording.summary import stored_summary
 
 
 def conduct(options: Options, result: Result, separate: bool = False) -> None:

@@ -12,10 +12,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, result: Result) -> str:
     """Report on a run, finished or not."""
+    from ballbot_learning.experiment.records import summarise
     from ballbot_learning.monitor.report import write_report
     from ballbot_learning.recording.run import Run
-    from ballbot_learning.recording.summary import stored_news, summarise
+    from ballbot_learning.recording.summary import stored_news
 
     stored = Run(arguments.run)
-    result["report"] = str(write_report(stored, summarise(stored, stored_news(stored))))
+    summary = summarise(stored.records, stored.plant, stored.config.learning, stored_news(stored))
+    result["report"] = str(write_report(stored, summary))
     return result["report"]

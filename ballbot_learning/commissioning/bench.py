@@ -1,11 +1,15 @@
 """A robot and its operator, as commissioning sees them."""
 
+import collections
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
+from ballbot_learning.control.controller import NO_TORQUE
 from ballbot_learning.errors import RefusedError
+from ballbot_learning.estimation.joint import Joint, joint_values
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.robot.samples import ImuSample, JointSample
+from ballbot_learning.robot.samples import ImuSample, Joints, JointSample, Sample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.simulation.hands import GESTURE_TIME
 from ballbot_learning.simulation.simulator import Simulator
@@ -15,11 +19,38 @@ SILENT = "imu/data or joint_states is silent"
 
 
 class Reading(NamedTuple):
-    """An IMU sample, its arrival in s, and the latest joint sample."""
+    """An IMU sample, its arrival in s, and each joint's latest angle.
+
+    `messages` are the joint samples since the reading before, as they came.
+    """
 
     time: float
     imu: ImuSample
     joints: JointSample
+    messages: list[Joints]
+
+
+class Readings(collections.deque[Reading]):
+    """A queue of readings, made from samples. Joint messages may hold any of the joints."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._joints: dict[str, Joint] = collections.defaultdict(Joint)
+        self._angles: dict[str, float] = {}
+        self._messages: list[Joints] = []
+
+    def take(self, sample: Sample, arrival: float) -> None:
+        """Take a sample. IMU samples before the first joint are dropped."""
+        if not isinstance(sample, ImuSample):
+            self._messages.append(sample)
+            for name, position, velocity in joint_values(sample):
+                angle = self._joints[name].angle(position, velocity, arrival)
+                if math.isfinite(angle) or name not in self._angles:
+                    self._angles[name] = angle
+        elif self._angles:
+            joints = JointSample(sample.stamp, list(self._angles), list(self._angles.values()))
+            self.append(Reading(arrival, sample, joints, self._messages))
+            self._messages = []
 
 
 class Bench(Protocol):
@@ -40,11 +71,12 @@ class SimulatedBench:
 
     def __init__(self, config: Config, plant: str) -> None:
         self.simulator = Simulator(config.robot, plant, config.learning.seed, config.simulator)
-        self._joints = JointSample(0.0, (), ())
+        self._readings = Readings()
+        self._command: Values = NO_TORQUE
 
     def command(self, values: Values) -> None:
         """Set the torque."""
-        self.simulator.command(values)
+        self._command = values
 
     def ask(self, gesture: str, request: str) -> Iterator[Reading]:
         """Make the gesture."""
@@ -55,13 +87,13 @@ class SimulatedBench:
     def read(self) -> Reading:
         """Advance to the next IMU sample."""
         simulator = self.simulator
-        for _ in range(round(SILENCE / simulator.period)):
-            simulator.step()
-            joints, imu = simulator.sense(simulator.time)
-            self._joints = joints or self._joints
-            if imu and self._joints.names:
-                return Reading(simulator.time, imu, self._joints)
-        raise RefusedError(SILENT)
+        deadline = simulator.time + SILENCE
+        while not self._readings:
+            if simulator.time > deadline:
+                raise RefusedError(SILENT)
+            for sample in simulator.step(self._command):
+                self._readings.take(sample, simulator.time)
+        return self._readings.popleft()
 
 
 def during(bench: Bench, duration: float) -> Iterator[Reading]:

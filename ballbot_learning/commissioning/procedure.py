@@ -11,14 +11,12 @@ from ballbot_learning import settings
 from ballbot_learning.commissioning.bench import Bench, Reading, during
 from ballbot_learning.commissioning.imu import measure_imu
 from ballbot_learning.commissioning.wheels import measure_encoders, measure_motors
-from ballbot_learning.control.controller import NO_TORQUE, Controller
+from ballbot_learning.control.controller import NO_TORQUE
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.experiment.supervisor import Supervisor
+from ballbot_learning.experiment.loop import ControlLoop
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PITCH, ROLL
-from ballbot_learning.robot.wheels import to_command
 
 ARMING_TIME = 20.0
 SETTLING_TIME = 5.0
@@ -54,21 +52,15 @@ def commission(
 
 def _balance_point(bench: Bench, config: Config) -> tuple[float, float]:
     """Balance under the usual supervision, and return the mean roll and pitch."""
-    robot = config.robot
-    estimator = Estimator(robot, config.estimator)
-    controller = Controller(robot, config.limits)
-    supervisor = Supervisor(robot, config.limits, attended=True)
-    last_joints = None
+    loop = ControlLoop(config, attended=True)
+    supervisor = loop.supervisor
 
     def step(reading: Reading) -> list[float]:
-        nonlocal last_joints
-        if reading.joints is not last_joints:
-            estimator.on_joints(last_joints := reading.joints, reading.time)
-        controller.obey(supervisor.command)
-        control = controller.step(estimator.on_imu(reading.imu, reading.time))
-        bench.command(to_command(robot.wheels, control.torque))
-        supervisor.step(control)
-        return control.estimate.state
+        loop.tick(reading.time)
+        for sample in (*reading.messages, reading.imu):
+            loop.take(sample, reading.time)
+        bench.command(loop.command)
+        return supervisor.control.estimate.state
 
     def balance(duration: float) -> list[list[float]]:
         readings = itertools.takewhile(lambda _: not supervisor.fault, during(bench, duration))

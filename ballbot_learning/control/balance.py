@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
+
+from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.limits import Limits
 from ballbot_learning.control.lqr import lqr_gain
 from ballbot_learning.control.route import Route
-from ballbot_learning.robot.dynamics import rest_state
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
@@ -14,7 +16,6 @@ from ballbot_learning.robot.state import (
     PITCH,
     ROLL,
     YAW,
-    Array,
     Pose,
     Values,
     speed,
@@ -27,67 +28,56 @@ GENTLE_REACH = 1.5
 CALM_SPEED = 0.25
 """Above this speed error, in m/s, the law is entirely gentle."""
 FIRMING_TIME = 1.0
-LEAN_TIME = 1.5
-MAX_LEAN = 0.15
+STICKY = 0.5
+"""Dry friction from which the firm law stiffens, as a slope in %."""
+HIGHEST_CROSSOVER = 17.0
+"""In rad/s. The law stiffens no further than this, so that it bears a real loop's delay."""
 
 
 class Balancer:
-    """An LQR about a `route` and an estimated rest lean.
+    """An LQR about a `route`, at the rest lean and against the bias that the `observer` finds.
 
     A gentle gain catches a moving robot; it is too slack to hold a place against friction, so a
-    firm one fades in as the robot calms. The lean at which the robot rests is the part of its
-    tilt that causes no acceleration. That absorbs an off-centre mass and an IMU offset alike,
-    and unlike an integrator it cannot wind up.
+    firm one fades in as the robot calms. That one stiffens with the friction that is measured.
     """
 
-    def __init__(self, robot: Robot, limits: Limits) -> None:
+    def __init__(self, robot: Robot, limits: Limits, observer: DisturbanceObserver) -> None:
         self._radius, period = robot.ball.radius, 1 / robot.imu.rate
-        self._linear = linearise(robot)
+        self._observer = observer
         self._gentle = lqr_gain(robot, period)
         self._firm = lqr_gain(robot, period, FIRM_POSITION_WEIGHT)
-        rest = rest_state(robot)
-        self._lean = (float(rest[ROLL]), float(rest[PITCH]))
-        self._firmness = self._experience = 0.0
-        self._previous: tuple[float, Values] | None = None
+        crossover = float(np.abs(np.linalg.eigvals(self._firm @ linearise(robot).b)).max())
+        self._most_stiffening = max(1.0, HIGHEST_CROSSOVER / crossover)
+        self._firmness = self._time = 0.0
         self.route = Route(robot, limits)
 
     def catch(self, time: float, state: Values) -> None:
         """Stop where the robot is now."""
         self.route.stay(time, Pose.of(state))
-        self._firmness, self._previous = 0.0, None
+        self._firmness, self._time = float(speed(state, self._radius) < CALM_SPEED / 5), time
 
-    def torque(self, time: float, state: Values) -> Array:
-        """The wheel torques, before any limit."""
+    def torque(self, time: float, state: Values) -> Values:
+        """The torques that the wheels should put on the ball, before any limit."""
         wanted, feedforward = self.route.at(time, state[YAW])
         error = self._error(state, wanted)
-        if self._previous is not None:
-            self._adapt(time - self._previous[0], state, speed(error, self._radius))
-        self._previous = time, state
-        torque = feedforward + self._firmness * (self._firm @ self._clipped(error, FIRM_REACH))
+        calm = _clip(max(0.0, 2 - 2 * speed(error, self._radius) / CALM_SPEED), 1)
+        self._firmness = min(calm, self._firmness + (time - self._time) / FIRMING_TIME)
+        self._time = time
+        friction = self._observer.drives.dry / self._observer.scale
+        firm = self._firmness * min(max(1.0, friction / STICKY), self._most_stiffening)
+        torque = feedforward + firm * (self._firm @ self._clipped(error, FIRM_REACH))
         if self._firmness < 1:
             torque += (1 - self._firmness) * (self._gentle @ self._clipped(error, GENTLE_REACH))
-        return torque
+        return [a - b for a, b in zip(torque.tolist(), self._observer.bias, strict=True)]
 
     def _error(self, state: Values, wanted: Values) -> list[float]:
         """The state's distance from the wanted one, in the heading's frame."""
         error = [value - aim for value, aim in zip(state, wanted, strict=True)]
-        error[ROLL] -= self._lean[0]
-        error[PITCH] -= self._lean[1]
+        error[ROLL] -= self._observer.lean[0]
+        error[PITCH] -= self._observer.lean[1]
         yaw_error, error = error[YAW], Pose(yaw=state[YAW]).view(error)
         error[YAW] = _clip(math.remainder(yaw_error, math.tau), 0.5)
         return error
-
-    def _adapt(self, elapsed: float, state: Values, speed_error: float) -> None:
-        assert self._previous
-        self._experience += elapsed
-        averaging = min(LEAN_TIME, 0.4 + self._experience / 3) + elapsed
-        calm = _clip(max(0.0, 2 - 2 * speed_error / CALM_SPEED), 1)
-        self._firmness = min(calm, self._firmness + elapsed / FIRMING_TIME)
-        accelerating = self._linear.explain(self._previous[1], state).tolist()
-        roll, pitch = self._lean
-        roll += (elapsed * (state[ROLL] - roll) - accelerating[0]) / averaging
-        pitch += (elapsed * (state[PITCH] - pitch) - accelerating[1]) / averaging
-        self._lean = (_clip(roll, MAX_LEAN), _clip(pitch, MAX_LEAN))
 
     def _clipped(self, error: list[float], reach: float) -> list[float]:
         distance = self._radius * math.hypot(error[PHI_X], error[PHI_Y])

@@ -54,17 +54,25 @@ class ClosedLoop:
         self._run = Compiled(function(inputs, [following, command]).mapaccum(steps))
         self._idle = np.zeros(memory.numel() - STATE_SIZE)
 
-    def __call__(self, policy: Policy, start: Array, values: ArrayLike = 0.0) -> Trajectory:
-        """Run `policy` from `start`. If the model falls, the states may be huge or NaN."""
-        memory, commands = self._run(
-            np.concatenate([start, self._idle]), policy.coefficients(self.times[:-1]), values
-        )
+    def __call__(
+        self, policy: Policy, start: Array, values: ArrayLike = 0.0, extra_torques: ArrayLike = 0.0
+    ) -> Trajectory:
+        """Run `policy` from `start`, adding `extra_torques` (steps x 3) to its commands.
+
+        If the model falls, the states may be huge or NaN.
+        """
+        laws = policy.coefficients(self.times[:-1])
+        laws[:, :WHEELS] += extra_torques
+        memory, commands = self._run(np.concatenate([start, self._idle]), laws, values)
         return Trajectory(self.times, np.vstack([start, memory[:, :STATE_SIZE]]), commands)
 
 
-def predict(policy: Policy, model: Robot, start: Array | None = None) -> Trajectory:
+def predict(
+    policy: Policy, model: Robot, start: Array | None = None, extra_torques: ArrayLike = 0.0
+) -> Trajectory:
     """What a policy does on a model with delay, from `start` or else from rest."""
-    return _delayed(model, policy.duration)(policy, rest_state(model) if start is None else start)
+    start = rest_state(model) if start is None else start
+    return _delayed(model, policy.duration)(policy, start, extra_torques=extra_torques)
 
 
 @functools.lru_cache(2)

@@ -4,10 +4,11 @@ import enum
 import math
 from typing import NamedTuple
 
+from ballbot_learning.control.allocation import Allocation
 from ballbot_learning.control.balance import Balancer
+from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.limits import Limits
 from ballbot_learning.control.policy import Policy
-from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import FALLEN, Pose, Values, tilt
@@ -31,6 +32,11 @@ class Mode(enum.IntEnum):
     POLICY = 3
     YIELD = 4
 
+    @property
+    def active(self) -> bool:
+        """Whether the controller is keeping the robot up."""
+        return self not in (Mode.OFF, Mode.YIELD)
+
 
 class Command(NamedTuple):
     """The supervisor's order, given at the estimate's time `issued`."""
@@ -44,7 +50,11 @@ class Command(NamedTuple):
 
 
 class Control(NamedTuple):
-    """One control step. A rollout's last sample has its id but no longer the mode POLICY."""
+    """One control step. A rollout's last sample has its id but no longer the mode POLICY.
+
+    `waited` is the time since the step before, in s, as the drivers felt it. `assist` is the
+    part of `torque` that is added to a policy's to make up for weak drives.
+    """
 
     estimate: Estimate
     torque: Values = NO_TORQUE
@@ -52,16 +62,29 @@ class Control(NamedTuple):
     sequence: int = 0
     rollout: int = NO_ROLLOUT
     rollout_time: float = 0.0
+    waited: float = 0.0
+    assist: Values = NO_TORQUE
+
+    @property
+    def policy_torque(self) -> list[float]:
+        """The torque for which a policy is charged."""
+        return [whole - part for whole, part in zip(self.torque, self.assist, strict=True)]
 
 
 class Controller:
-    """Turns each estimate into wheel torques. It starts off."""
+    """Turns each estimate into wheel torques. It starts off.
 
-    def __init__(self, robot: Robot, limits: Limits) -> None:
-        self.balancer = Balancer(robot, limits)
+    It feeds a disturbance observer of its own, unless it is given an `observer` that another feeds.
+    """
+
+    def __init__(
+        self, robot: Robot, limits: Limits, observer: DisturbanceObserver | None = None
+    ) -> None:
+        self._observes = observer is None
+        self._observer = observer or DisturbanceObserver(robot)
+        self.balancer = Balancer(robot, limits, self._observer)
         self.mode = Mode.OFF
-        self._limit = robot.wheels.max_torque
-        self._grip = Grip(robot)
+        self._allocation = Allocation(robot, self._observer)
         self._command = Command()
         self._pending: Command | None = None
         self._start = Pose()
@@ -71,7 +94,7 @@ class Controller:
     @property
     def active(self) -> bool:
         """Whether this controller is keeping the robot up."""
-        return self.mode not in (Mode.OFF, Mode.YIELD)
+        return self.mode.active
 
     def obey(self, command: Command) -> None:
         """Take a command. Letting go is immediate; the rest begins with the next estimate."""
@@ -86,19 +109,24 @@ class Controller:
         if self.mode in (Mode.POLICY, Mode.DRIVE) and not self._pending:
             self._pending = self._command._replace(mode=Mode.BALANCE)
 
-    def step(self, estimate: Estimate) -> Control:
-        """Respond to an estimate."""
+    def step(self, estimate: Estimate, waited: float = 0.0) -> Control:
+        """Respond to an estimate. One that is not usable gets no torque, as if none had come."""
         time, state = estimate.time, estimate.state
         rollout = self._command.rollout if self.mode is Mode.POLICY else NO_ROLLOUT
-        if self.active and not 0 <= time - self._last_time <= LONGEST_CATCHABLE_GAP:
+        blind_time = time - self._last_time
+        if self.active and not 0 <= blind_time <= LONGEST_CATCHABLE_GAP:
             self.mode = Mode.OFF
-        self._last_time = time
+        if estimate.usable or not self.active:
+            self._last_time = time
         if self._pending:
             self._begin(self._pending, time, state)
-        if self.active and not balanceable(estimate):
+        if self.active and not (math.isfinite(sum(state)) and tilt(state) < FALLEN):
             self.mode = Mode.OFF
+        if self.active and not estimate.usable:
+            self._catch(time, state)
 
         torque: Values = NO_TORQUE
+        assist: Values = NO_TORQUE
         policy = self._command.policy
         elapsed = time - self._start_time
         if self.mode is Mode.POLICY and policy:
@@ -107,31 +135,16 @@ class Controller:
                 torque = policy.torque(elapsed, self._start.view(state)).tolist()
             if torque is NO_TORQUE or not math.isfinite(sum(torque)):
                 self._catch(time, state)
+            else:
+                torque, assist = self._allocation.for_policy(state, torque)
         if self.mode is Mode.DRIVE and time >= self.balancer.route.arrival:
             self.mode = Mode.BALANCE
-        if self.mode in (Mode.BALANCE, Mode.DRIVE):
-            torque = self.balancer.torque(time, state).tolist()
-        torque = self._feasible(state, torque)
-        return Control(estimate, torque, self.mode, self._command.sequence, rollout, elapsed)
-
-    def _feasible(self, state: Values, torque: Values) -> Values:
-        """Torques within the motors' limit and the wheels' grip.
-
-        A policy is clipped wheel by wheel, as it was on the model. That would spin a robot that
-        is being caught, so then the heading gives way first, and the rest keeps its direction.
-        """
-        if self.mode is Mode.POLICY:
-            torque = [max(-self._limit, min(self._limit, value)) for value in torque]
-        if not self.active or (load := self._load(state, torque)) <= 1:
-            return torque
-        turning = sum(torque) / len(torque)
-        upright = [value - turning for value in torque]
-        if (needed := self._load(state, upright)) >= 1:
-            return [value / needed for value in upright]
-        return [value + turning * (1 - needed) / (load - needed) for value in upright]
-
-    def _load(self, state: Values, torque: Values) -> float:
-        return max(max(map(abs, torque)) / self._limit, self._grip.load(state, torque))
+        if self.mode in (Mode.BALANCE, Mode.DRIVE) and estimate.usable:
+            torque = self._allocation.for_balancing(state, self.balancer.torque(time, state))
+        if self._observes and self.active and estimate.usable:
+            self._observer.observe(time, state, torque, self.mode is Mode.POLICY)
+        sequence = self._command.sequence
+        return Control(estimate, torque, self.mode, sequence, rollout, elapsed, waited, assist)
 
     def _begin(self, command: Command, time: float, state: Values) -> None:
         self._command, self._pending = command, None
@@ -152,9 +165,3 @@ class Controller:
     def _catch(self, time: float, state: Values) -> None:
         self.mode = Mode.BALANCE
         self.balancer.catch(time, state)
-
-
-def balanceable(estimate: Estimate) -> bool:
-    """Whether torque computed from this estimate can do any good."""
-    state = estimate.state
-    return estimate.usable and math.isfinite(sum(state)) and tilt(state) < FALLEN

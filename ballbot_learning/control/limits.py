@@ -42,6 +42,10 @@ class Room:
     x: tuple[float, float] = setting((-1.5, 5.0), "Rear and front wall", "m", (-200, 200))
     y: tuple[float, float] = setting((-1.5, 3.0), "Right and left wall", "m", (-200, 200))
 
+    def clearance(self, x: float, y: float) -> float:
+        """A point's distance from the nearest wall, in m; negative outside."""
+        return min(x - self.x[0], self.x[1] - x, y - self.y[0], self.y[1] - y)
+
     @property
     def outline(self) -> list[tuple[float, float]]:
         """The corners in order, back to the first."""
@@ -60,13 +64,7 @@ class Limits:
     )
     room: Room = Room()
     gap: float = setting(
-        0.012, "Exclude a rollout in which a sample came this much late", "s", (0.002, 0.25)
-    )
-    torque_mismatch: float = setting(
-        0.4,
-        "A motor is faulty if its effect is off by this, plus half its command",
-        "N m",
-        (0.05, 50),
+        0.012, "A control step this late excludes its rollout, if it matters", "s", (0.002, 0.25)
     )
     anchor_distance: float = setting(
         100.0, "On hardware, pause for `anchor` after driving this far", "m", (0.1, 1e5)
@@ -113,10 +111,7 @@ class Envelope:
             )
         if not (fast := speed(state, radius)) <= limits.speed:
             return f"speed {fast:.2f} m/s is over limits.speed ({limits.speed:g} m/s)"
-        x = radius * state[PHI_X]
-        y = radius * state[PHI_Y]
-        room = limits.room
-        clearance = min(x - room.x[0], room.x[1] - x, y - room.y[0], room.y[1] - y)
+        clearance = limits.room.clearance(radius * state[PHI_X], radius * state[PHI_Y])
         by_lean, by_velocity = self._reach
         reach = by_velocity * fast / radius + sum(
             gain * abs(value - rest)

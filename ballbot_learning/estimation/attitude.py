@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.rotation import IDENTITY, ZERO, Quaternion, Vector, add, blend, rotate
+from ballbot_learning.robot.state import GRAVITY
 
 ORIENTATION_TIME = 0.2
 OUTLIER = math.radians(4)
@@ -39,10 +40,11 @@ class Attitude(Memory):
     heading_offset: float = math.nan
     mismatch: float = 0.0
     mismatch_time: float = 0.0
+    witness: Vector = ZERO
 
-    def turn(self, gyro: Vector, step: float) -> None:
-        """Integrate the gyro."""
-        turned = rotation.exp(add(gyro, self.bias, -1), step)
+    def turn(self, gyro: Vector, step: float, extra: Vector) -> None:
+        """Integrate the gyro, and add an `extra` rotation."""
+        turned = rotation.exp(add(extra, add(gyro, self.bias, -1), step))
         self.orientation = rotation.normalized(rotation.multiply(self.orientation, turned))
         self.age += step
 
@@ -51,6 +53,7 @@ class Attitude(Memory):
     ) -> None:
         """Filter the specific force, less the IMU's known change of world velocity."""
         impulse = add(add(ZERO, rotate(self.orientation, force), step), velocity_change, -1)
+        self.witness = add(self.witness, impulse) if self.mismatch_time else ZERO
         quick = min(self.age, _QUICK_TIME) or 1.0
         self.quick_gravity = add(
             self.quick_gravity, add(impulse, self.quick_gravity, -step), 1 / quick
@@ -74,8 +77,8 @@ class Attitude(Memory):
     def follow(self, reported: Quaternion, step: float, snap: bool) -> bool:
         """Move towards a reported orientation, unless it is an outlier. Says whether it did.
 
-        It is taken whole after a gap (`snap`), and whenever the accelerometer sides with it
-        against the estimate.
+        It is taken whole after a gap (`snap`), and if the accelerometer, summed since the two
+        began to disagree (`witness`), sides with it against the estimate.
         """
         if math.isnan(self.heading_offset):
             self.heading_offset = self._heading_from(reported)
@@ -86,8 +89,9 @@ class Attitude(Memory):
         self.mismatch = math.hypot(error[0], error[1])
         if self.mismatch > OUTLIER and not snap:
             self.mismatch_time += step
-            confirmed = math.hypot(*rotation.levelling(rotate(turn, self.quick_gravity))) < OUTLIER
-            if not (confirmed and self.rest_time > START_TIME):
+            theirs = math.hypot(*rotation.levelling(rotate(turn, self.witness)))
+            ours = math.hypot(*rotation.levelling(self.witness))
+            if not (theirs < ours and self.mismatch_time > LASTING / 2):
                 return False
             snap = True
         self.mismatch_time = 0.0
@@ -100,6 +104,13 @@ class Attitude(Memory):
         else:
             self._correct(add(ZERO, error, step / (ORIENTATION_TIME + step)))
         return True
+
+    def adopt(self, roll: float, pitch: float) -> None:
+        """Take the tilt from another estimator, and keep the heading."""
+        yaw = rotation.to_angles(self.orientation)[2]
+        self.orientation = rotation.from_angles(roll, pitch, yaw)
+        self.gravity = self.quick_gravity = (0.0, 0.0, GRAVITY)
+        self.gravity_rate = ZERO
 
     def learn_bias(self, gyro: Vector, wheel_spin: Vector, ball_slow: bool, step: float) -> None:
         """Average the gyro where the true rate is known.

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.robot.rotation import IDENTITY, ZERO, Quaternion, Vector, blend
+from ballbot_learning.robot.samples import ImuSample
 from ballbot_learning.robot.state import GRAVITY
 
-PATIENCE = 0.05
+PATIENCE = 0.07
 """How long, in s, an IMU may repeat itself or send no usable gyro."""
 MAX_RATE = 20.0
 _AVERAGING_TIME = 0.3
@@ -17,6 +18,9 @@ _AVERAGING_TIME = 0.3
 class ImuHealth(Memory):
     """Running evidence about one IMU, in SI units and the body frame."""
 
+    reading: tuple[float, ...] = (math.nan,) * 6
+    gyro_changes: float = 0.0
+    zero_time: float = 0.0
     gyro: Vector = ZERO
     force: Vector = ZERO
     orientation: Quaternion = IDENTITY
@@ -27,15 +31,20 @@ class ImuHealth(Memory):
     force_norm: float = math.nan
     lone_rate: float = 0.0
 
-    def usable_gyro(self, gyro: Vector, force: Vector, step: float) -> Vector:
-        """The gyro reading, or the last good one in place of a wild one."""
-        self.frozen_time = (
-            self.frozen_time + step if (gyro, force) == (self.gyro, self.force) else 0.0
-        )
-        if math.hypot(*gyro) < MAX_RATE:
-            self.gyro, self.bad_gyro_time = gyro, 0.0
-        else:
+    def usable_gyro(self, sample: ImuSample, gyro: Vector, step: float) -> Vector:
+        """The sample's `gyro` reading, or the last good one in place of a bad one.
+
+        Exact zeros are a placeholder, unless they last.
+        """
+        reading = (*sample.gyro, *sample.acceleration)
+        self.frozen_time = self.frozen_time + step if reading == self.reading else 0.0
+        self.gyro_changes = self.gyro_changes or float(math.dist(reading[:3], self.reading[:3]) > 0)
+        self.reading = reading
+        self.zero_time = 0.0 if any(sample.gyro) else self.zero_time + step + 1e-9
+        if not math.hypot(*gyro) < MAX_RATE:
             self.bad_gyro_time += step
+        elif not 0 < self.zero_time < PATIENCE / 2:
+            self.gyro, self.bad_gyro_time = gyro, 0.0
         return self.gyro
 
     def usable_force(self, force: Vector, step: float) -> bool:
@@ -46,7 +55,7 @@ class ImuHealth(Memory):
             force, norm = ZERO, 0.0
         if math.isnan(self.force_norm):
             share, self.force_norm = 1.0, 0.0
-        self.force_norm += share * (min(norm, 2 * GRAVITY) - self.force_norm)
+        self.force_norm += share * (min(norm, 16 * GRAVITY) - self.force_norm)
         self.force = force
         self.mean_force = blend(self.mean_force, force, share)
         return self.feels_gravity and 0 < norm < 16 * GRAVITY
@@ -72,8 +81,8 @@ class ImuHealth(Memory):
 
     @property
     def feels_gravity(self) -> bool:
-        """Whether the accelerometer's mean magnitude is about that of gravity."""
-        return 0.6 * GRAVITY < self.force_norm < 1.7 * GRAVITY
+        """Whether the accelerometer's mean magnitude fits gravity, and hard shaking."""
+        return 0.6 * GRAVITY < self.force_norm < 6 * GRAVITY
 
     def failure(self) -> str:
         """Why this IMU cannot be balanced on at all, or an empty string."""
@@ -86,6 +95,8 @@ class ImuHealth(Memory):
             return f"the gyro is not finite or above {MAX_RATE:g} rad/s; does it report deg/s?"
         if self.frozen_time > PATIENCE:
             return "the IMU is frozen: its stamps advance but its values do not"
+        if not self.gyro_changes:
+            return "the gyro has never changed, so it may be a placeholder; move the robot a little"
         return ""
 
     def missing_reference(self) -> str:

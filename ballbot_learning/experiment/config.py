@@ -22,6 +22,8 @@ from ballbot_learning.simulation.settings import SimulatorSettings
 
 MAX_FILE_SIZE = 100_000
 MAX_PLAN_STEPS = 20_000
+_RETIRED = {"limits": "torque_mismatch", "estimator": "velocity_time"}
+"""Settings of format 1. What they fixed is now measured."""
 _NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 """It comes along with text that is copied from a web page."""
 
@@ -42,7 +44,7 @@ class Config:
         """This configuration with nested mappings laid over it, checked."""
         config = self
         for layer in layers:
-            config = settings.updated(config, layer)
+            config = settings.updated(config, _migrated(layer))
         return config.checked()
 
     def checked(self) -> "Config":
@@ -103,7 +105,7 @@ def load(
         try:
             with file.expanduser().open("rb") as stream:
                 values = parse_yaml(stream.read(MAX_FILE_SIZE + 1))
-            config = settings.updated(config, values)
+            config = settings.updated(config, _migrated(values))
         except OSError as error:
             raise ConfigError(f"cannot read {file}: {error.strerror}") from error
         except ConfigError as error:
@@ -138,6 +140,14 @@ def dump_yaml(values: Any) -> str:
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(values, stream)
     return stream.getvalue()
+
+
+def _migrated(values: Any) -> Any:
+    """A file's values without the settings that have lost their use."""
+    for section, key in _RETIRED.items():
+        if isinstance(values, Mapping) and isinstance(old := values.get(section), Mapping):
+            values = {**values, section: {name: old[name] for name in old if name != key}}
+    return values
 
 
 def _keys(values: Any, path: str = "") -> Iterable[str]:

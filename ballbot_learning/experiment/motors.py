@@ -1,87 +1,79 @@
 """Noticing a motor that is dead, reversed, swapped or stuck at its limit."""
 
+import itertools
+
 import numpy as np
 
-from ballbot_learning.control.controller import Control
-from ballbot_learning.robot.dynamics import rest_state
-from ballbot_learning.robot.linear import linearise
+from ballbot_learning.control.disturbance import DisturbanceObserver, Evidence
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PITCH, ROLL, WHEELS, Values
+from ballbot_learning.robot.state import WHEELS, Values
 
-WINDOW = 0.03
-AVERAGING_TIME = 0.12
+ODDS = 16.0
+"""A fault must fit better than sound motors by this much, in squared standard deviations."""
 LASTING = 0.05
 SATURATION_TIME = 0.5
-SLOWEST_DRIVE = 0.04
-"""A sound motor may trail its command by this much, in s."""
-PUSH_LEAN = 0.02
-PUSH_LEAN_PER_TORQUE = 0.06
-"""Motion comes from outside if explaining it takes this much more lean: rad, and rad per N m."""
+NOISE_TIME = 5.0
+MODEL_ERROR = 0.15
+DELAY_ERROR = 0.02
+"""How far off the model may be: as a share of a torque, and in s."""
+FLOOR_CHANGE = 1.5
+"""A rug or a slope may begin at any moment. This is its standard deviation, in % of the weight."""
+PUSH_PER_LEAN = 150.0
+"""A force from outside that shows as 1 rad of lean may also act as this many % of slope."""
 
 
 class MotorMonitor:
-    """Compares the commanded torques with those that explain the measured accelerations.
+    """Asks whether a miswiring explains the observer's surprise far better than noise does.
 
-    Wheel torques are internal, so whatever they do, gravity alone changes the angular momentum
-    about the floor contact. If that balance fails too, someone pushes and no motor is blamed.
+    Each candidate fault is a matrix F with which the wheels get F u in place of the torques u.
+    Floor and pushes act on all wheels without turning the robot, so along those directions more
+    is forgiven.
     """
 
-    def __init__(self, robot: Robot, tolerance: float) -> None:
+    def __init__(self, robot: Robot, observer: DisturbanceObserver) -> None:
+        self._drives, scale = observer.drives, observer.scale
         self._wheels = robot.wheels
-        self._tolerance = tolerance
-        self._linear = linearise(robot)
-        self._rest = rest_state(robot)[[ROLL, PITCH]]
+        sound = np.eye(WHEELS)
+        faults = [sound - loss * np.diag(own) for own in sound for loss in (1, 2)]
+        faults += [sound[list(order)] for order in itertools.permutations(range(WHEELS))][1:]
+        self._changes = np.array(faults) - sound
+        self._outside = scale**2 * (sound - 1 / WHEELS)
+        self._noise = scale**2 * sound
+        self._least_noise = (scale / 5) ** 2
         self.reset()
 
     def reset(self) -> None:
         """Forget all evidence."""
-        self._start: Values | None = None
-        self._samples: list[tuple[float, ...]] = []
-        self._elapsed = self._mismatch_time = self._saturation_time = 0.0
-        self._commanded = np.zeros(2 + WHEELS)
-        self._error = np.zeros(2 + WHEELS)
+        self._mismatch_time = self._saturation_time = 0.0
 
-    def check(self, control: Control, step: float) -> str:
-        """Take a control step that came `step` after the last. Names the fault, if any."""
-        state = control.estimate.state
-        self._elapsed += step
-        if self._start is not None and self._elapsed < WINDOW - 1e-6:
-            self._samples.append((state[ROLL], state[PITCH], *control.torque))
-            return ""
-        fault = self._judge(self._start, state) if self._start is not None else ""
-        self._start, self._elapsed = state, 0.0
-        self._samples = [(state[ROLL], state[PITCH], *control.torque)]
-        return fault
-
-    def _judge(self, before: Values, after: Values) -> str:
-        elapsed = self._elapsed
-        causes = np.array(self._samples).sum(axis=0) / len(self._samples)
-        causes[:2] -= self._rest
-        share = elapsed / (AVERAGING_TIME + elapsed)
-        self._commanded += share * (causes - self._commanded)
-        self._error += share * (
-            self._linear.explain(before, after) / elapsed - causes - self._error
-        )
-
-        commanded, error = self._commanded[2:], self._error[2:]
-        changing = np.abs(causes[2:] - commanded) / AVERAGING_TIME
-        excess = np.abs(error) - np.abs(commanded) / 2 - SLOWEST_DRIVE * changing - self._tolerance
-        # The wheels' common error turns the robot, which a push does not.
-        internal = np.abs(error).max() + abs(error.sum())
-        pushed = np.abs(self._error[:2]).max() > PUSH_LEAN + PUSH_LEAN_PER_TORQUE * internal
-        # A bad motor soon spins the robot beyond the linear model, so only the onset is judged.
-        wrong = excess.max() > 0 and (self._mismatch_time > 0 or not pushed)
-        self._mismatch_time = self._mismatch_time + elapsed if wrong else 0.0
+    def check(self, evidence: Evidence, command: Values) -> str:
+        """Take an update of the observer, and the last command. Names the fault, if any."""
+        torques, changing, surprise, stuck, push, elapsed = evidence
+        drives = self._drives
+        doubt = (MODEL_ERROR**2 + np.square(drives.strength_errors)) * torques**2
+        doubt += (DELAY_ERROR * changing) ** 2 + (stuck * drives.dry) ** 2
+        covariance = self._noise + np.diag(doubt + drives.dry_error**2 + self._least_noise)
+        # What is usual is learned from the surprises, but little from any one of them.
+        share = min(1.0, 9 * covariance.trace() / (surprise @ surprise + 1e-12))
+        self._noise += (share * surprise[:, None] * surprise - self._noise) * (elapsed / NOISE_TIME)
+        outside = FLOOR_CHANGE**2 + (PUSH_PER_LEAN * push) ** 2
+        effects = self._changes @ torques
+        weighted = effects @ np.linalg.inv(covariance + outside * self._outside)
+        odds = (weighted * (2 * surprise - effects)).sum(axis=1)
+        best = odds.argmax()
+        self.peak = max(getattr(self, "peak", 0), min(odds[best], getattr(self, "prev", 0)))
+        self.prev = odds[best]
+        self._mismatch_time = self._mismatch_time + elapsed if odds[best] > ODDS else 0.0
         if self._mismatch_time > LASTING:
-            wheel = int(np.abs(error).argmax())
-            name, told = self._wheels.joints[wheel], commanded[wheel]
+            wheel = int(np.abs(effects[best]).argmax())
+            name, told = self._wheels.joints[wheel], torques[wheel]
             return (
-                f"the motor of {name} gives {told + error[wheel]:.2f} N m when told {told:.2f}: "
-                "it is dead, reversed, swapped or blocked"
+                f"the motor of {name} gives {told + surprise[wheel]:.2f} N m when told "
+                f"{told:.2f}: it is dead, reversed, swapped or blocked"
             )
-        torques = np.abs(causes[2:])
-        saturated = torques.max() > 0.98 * self._wheels.max_torque
+        sizes = [abs(value) for value in command]
+        saturated = max(sizes) > 0.98 * self._wheels.max_torque
         self._saturation_time = self._saturation_time + elapsed if saturated else 0.0
         if self._saturation_time > SATURATION_TIME:
-            return f"the motor of {self._wheels.joints[int(torques.argmax())]} stays saturated"
+            return f"the motor of {self._wheels.joints[sizes.index(max(sizes))]} stays saturated"
         return ""

@@ -66,7 +66,7 @@ class Protocol:
         start: Policy | None = None,
         earlier: Iterable[Rollout] = (),
     ) -> None:
-        self._problem, self._settings = problem, settings
+        self.problem, self._settings = problem, settings
         self._screen = Screen(limits)
         self.initial = self.learned = start or problem.design.policy
         if violation := self._screen.violation(self.initial, problem.robot):
@@ -95,7 +95,7 @@ class Protocol:
     def _repeat(self) -> _Steps:
         for _ in range(self._settings.repeats):
             rollout = yield Trial(self.initial, Purpose.INITIAL, 0)
-            self.progress.curve.append(rollout.score(self._problem.cost))
+            self.progress.curve.append(rollout.score(self.problem.cost))
 
     def _learn(self, method: Method, earlier: Iterable[Rollout]) -> _Steps:
         settings, progress, done = self._settings, self.progress, 1
@@ -112,7 +112,7 @@ class Protocol:
         for iteration in range(1, settings.iterations + 1):
             asked, rollouts = method.ask(), []
             progress.findings = method.findings()
-            progress.model = None if method.model is self._problem.robot else method.model
+            progress.model = None if method.model is self.problem.robot else method.model
             if not asked:
                 break
             purpose = Purpose.EXPLORE if method.explores else Purpose.EVALUATE
@@ -124,7 +124,7 @@ class Protocol:
                 yield from self._evaluate(method, iteration)
             else:
                 self.learned = method.policy
-                progress.curve.append(rollouts[-1].score(self._problem.cost))
+                progress.curve.append(rollouts[-1].score(self.problem.cost))
             done += len(asked) + method.explores
             expect(settings.iterations - iteration)
         expect(0)
@@ -134,7 +134,7 @@ class Protocol:
         """Run the method's policy without noise. One that is aborted is taken back."""
         trial = Trial(method.policy, Purpose.EVALUATE, iteration)
         rollout = yield from self._try(trial, method.model)
-        self.progress.curve.append(rollout.score(self._problem.cost))
+        self.progress.curve.append(rollout.score(self.problem.cost))
         method.observe(rollout)
         self.learned = method.policy = self.learned if rollout.aborted else rollout.policy
 
@@ -144,7 +144,7 @@ class Protocol:
         for _ in range(self._settings.repeats):
             for purpose, policy in zip(costs, (self.initial, self.learned), strict=True):
                 rollout = yield Trial(policy, purpose, iteration)
-                costs[purpose].append(rollout.score(self._problem.cost))
+                costs[purpose].append(rollout.score(self.problem.cost))
         self.progress.verdict = judge(*costs.values())
 
     def _try(self, wanted: Trial, model: Robot) -> Generator[Trial, Rollout, Rollout]:

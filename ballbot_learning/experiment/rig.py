@@ -1,72 +1,94 @@
-"""The nodes' objects wired together in one loop, for studies and for use without ROS."""
+"""The control loop on a plant, in simulated time and without ROS."""
 
-from ballbot_learning.control.controller import Control, Controller
+from collections.abc import Callable
+
+from ballbot_learning.control.controller import Control
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
-from ballbot_learning.errors import RefusedError
-from ballbot_learning.estimation.estimator import Estimator
-from ballbot_learning.experiment.agenda import Ledger, Proposal, Result
+from ballbot_learning.errors import ConfigError, RefusedError
+from ballbot_learning.experiment.agenda import Proposal, Result
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.experiment.protocol import Protocol
-from ballbot_learning.experiment.supervisor import Phase, Supervisor
+from ballbot_learning.experiment.guards import FALLING_TIME
+from ballbot_learning.experiment.lateness import judge_lateness
+from ballbot_learning.experiment.loop import ControlLoop
+from ballbot_learning.experiment.protocol import Protocol, Purpose, Trial
+from ballbot_learning.experiment.records import Record, ledger_of
+from ballbot_learning.experiment.supervisor import UNATTENDED_PATIENCE, Phase
 from ballbot_learning.learning.method import Rollout
+from ballbot_learning.robot.samples import Plant
 from ballbot_learning.robot.state import Pose, Values
-from ballbot_learning.robot.wheels import to_command
-from ballbot_learning.simulation.simulator import Simulator
+from ballbot_learning.simulation.simulator import EPOCH, Simulator
+
+LONGEST_PERIOD = 0.025
+_RUN = "rig"
 
 
 class Rig:
-    """A simulated robot with its estimator, controller and supervisor.
+    """A robot with its control `loop`. `plant` is a simulated plant's name, or a `Plant`.
 
-    `truth` is the last rollout on the simulator's own state, for scoring only.
+    Rollouts count and are excluded as under the nodes. `records` and `policies` have an entry for
+    each. For a named plant, `truth` is the last one on its own state, for scoring only.
+    A fault raises `RefusedError`. An `attended` rig waits for `anchor` and `confirm`.
     """
 
     def __init__(
-        self, config: Config = Config(), plant: str = "rough", attended: bool = False
+        self, config: Config = Config(), plant: str | Plant = "rough", attended: bool = False
     ) -> None:
-        robot, self._wheels = config.robot, config.robot.wheels
-        self.simulator = Simulator(robot, plant, config.learning.seed, config.simulator)
-        self.estimator = Estimator(robot, config.estimator)
-        self.controller = Controller(robot, config.limits)
-        self.supervisor = Supervisor(robot, config.limits, attended)
-        self.supervisor.agenda.ledger = Ledger("rig")
+        if isinstance(plant, str):
+            plant = Simulator(config.robot, plant, config.learning.seed, config.simulator)
+        if not 0 < plant.period <= LONGEST_PERIOD:
+            raise ConfigError(
+                f"the plant's period is {plant.period} s; it must be above 0, and at most "
+                f"{LONGEST_PERIOD} s"
+            )
+        self.plant = plant
+        self.loop = ControlLoop(config, attended)
+        self.supervisor = self.loop.supervisor
+        self.records: list[Record] = []
+        self.policies: list[Policy] = []
         self.truth: Trajectory | None = None
+        self.supervisor.agenda.ledger = ledger_of(_RUN, self.records)
+        self._config, self._cost = config, config.problem().cost
+        self._periods = 0
+        self._steps: list[tuple[Control, Values | None]] = []
 
-    def tick(self) -> Control | None:
-        """Run one sample period. Without an IMU sample there is no control step."""
-        simulator, control = self.simulator, None
-        joints, imu = simulator.sense(simulator.time)
-        if joints:
-            self.estimator.on_joints(joints, simulator.time)
-        if imu:
-            self.controller.obey(self.supervisor.command)
-            control = self.controller.step(self.estimator.on_imu(imu, simulator.time))
-            simulator.command(to_command(self._wheels, control.torque))
-            self.supervisor.step(control)
-        simulator.step()
-        return control
+    @property
+    def time(self) -> float:
+        """The simulated time, in s."""
+        return EPOCH + self._periods * self.plant.period
+
+    @property
+    def falls(self) -> int:
+        """The falls that the supervisor or the simulator has seen."""
+        plant = self.plant
+        return max(self.supervisor.falls, plant.falls if isinstance(plant, Simulator) else 0)
+
+    def tick(self) -> list[Control]:
+        """Run one period of the plant, and return the control steps made in it."""
+        loop, plant, controls = self.loop, self.plant, []
+        samples = plant.step(loop.command)
+        self._periods += 1
+        now, rollout = self.time, self.supervisor.agenda.ledger.driven
+        for sample in samples:
+            if control := loop.take(sample, now):
+                controls.append(control)
+                if control.rollout == rollout:
+                    truth = plant.state if isinstance(plant, Simulator) else None
+                    self._steps.append((control, truth))
+        loop.tick(now)
+        return controls
+
+    def balance(self, seconds: float) -> None:
+        """Arm if need be, and stay in place for so long."""
+        self._arm()
+        if self.supervisor.running:
+            self.supervisor.abort()
+        end = self.time + seconds
+        self._until(lambda: self.time >= end - 1e-9)
 
     def rollout(self, policy: Policy) -> Rollout:
-        """Drive to the start, settle and run `policy`. A fault raises `RefusedError`."""
-        supervisor, agenda = self.supervisor, self.supervisor.agenda
-        ledger = agenda.ledger
-        agenda.proposal = Proposal(ledger.run, ledger.revision, policy)
-        estimated: list[tuple[float, Values, Values]] = []
-        true: list[tuple[float, Values, Values]] = []
-        ending = False
-        while not ending:
-            state, ending = self.simulator.state, bool(agenda.outcomes)
-            control = self.tick()
-            if control and control.rollout == ledger.driven:
-                estimated.append((control.rollout_time, control.estimate.state, control.torque))
-                true.append((control.rollout_time, state, control.torque))
-            if supervisor.fault:
-                raise RefusedError(supervisor.waiting_for())
-        count = ledger.driven + 1
-        agenda.ledger = Ledger(ledger.run, count, count, (ledger.driven,))
-        self.truth = Trajectory.from_samples(true)
-        aborted = agenda.outcomes.pop().result is Result.ABORTED
-        return Rollout(policy, Trajectory.from_samples(estimated), aborted)
+        """Drive to the start, settle and run `policy`, as often as it takes to count."""
+        return self._counted(Trial(policy, Purpose.EVALUATE, 0))
 
     def start_here(self) -> None:
         """Make the place where the robot stops the next start, which saves the drive home."""
@@ -75,6 +97,73 @@ class Rig:
             self.tick()
 
     def run(self, protocol: Protocol) -> None:
-        """Drive every rollout of an experiment."""
+        """Drive every rollout of an experiment, and catch the robot after the last."""
+        self._cost = protocol.problem.cost
         while protocol.trial:
-            protocol.tell(self.rollout(protocol.trial.policy))
+            protocol.tell(self._counted(protocol.trial))
+        self._until(lambda: self.supervisor.phase is not Phase.CATCHING)
+
+    def _arm(self) -> None:
+        supervisor, deadline = self.supervisor, self.time + 2 * UNATTENDED_PATIENCE
+        self._until(
+            lambda: supervisor.armed or not supervisor.why_not_arm() or self.time > deadline
+        )
+        if not supervisor.armed:
+            supervisor.arm()
+
+    def _counted(self, trial: Trial) -> Rollout:
+        supervisor, agenda = self.supervisor, self.supervisor.agenda
+        while True:
+            agenda.proposal = Proposal(_RUN, agenda.ledger.revision, trial.policy)
+            self._steps.clear()
+            try:
+                self._arm()
+                if not supervisor.running:
+                    supervisor.start()
+                self._until(lambda: bool(agenda.outcomes))
+                # The step that ends an aborted rollout comes after the outcome.
+                self._until(lambda: supervisor.control.rollout != agenda.ledger.driven)
+            finally:
+                rollout = self._enter(trial) if agenda.outcomes else None
+            if rollout:
+                return rollout
+
+    def _enter(self, trial: Trial) -> Rollout | None:
+        """Record the rollout that has ended, and return it if it counts."""
+        agenda, rollout = self.supervisor.agenda, None
+        number, result, reason = agenda.outcomes.pop()
+        if result.counts and len(self._steps) < 2:
+            result, reason = Result.EXCLUDED, "the end of the rollout is missing"
+        if result.counts:
+            along = Trajectory.from_samples(
+                [
+                    (step.rollout_time, step.estimate.state, step.policy_torque)
+                    for step, _ in self._steps
+                ]
+            )
+            true = [
+                (step.rollout_time, x, step.policy_torque)
+                for step, x in self._steps
+                if x is not None
+            ]
+            self.truth = Trajectory.from_samples(true) if true else None
+            waits = [step.waited for step, _ in self._steps[1:]]
+            lateness = judge_lateness(along, waits, trial.policy, self._config, self._cost)
+            result, reason = lateness.applied_to(result, reason)
+        record = Record(number, result, reason, trial.purpose.value, trial.iteration)
+        if result.counts:
+            record = record.scored(self._cost, along, self.truth)
+            rollout = Rollout(trial.policy, along, result is Result.ABORTED)
+        self.records.append(record)
+        self.policies.append(trial.policy)
+        agenda.ledger = ledger_of(_RUN, self.records)
+        return rollout
+
+    def _until(self, condition: Callable[[], bool]) -> None:
+        """Tick until then. After a fault, go on until it shows whether the robot stays up."""
+        while not (self.supervisor.fault or condition()):
+            self.tick()
+        if self.supervisor.fault:
+            for _ in range(round(FALLING_TIME / self.plant.period)):
+                self.tick()
+            raise RefusedError(f"fault, until reset: {self.supervisor.fault}")

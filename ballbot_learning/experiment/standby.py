@@ -12,19 +12,26 @@ from ballbot_learning.control.controller import (
     Mode,
 )
 from ballbot_learning.estimation.estimator import Estimator
+from ballbot_learning.estimation.timing import GAP
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.supervisor import Supervisor
-from ballbot_learning.robot.samples import Estimate, ImuSample
+from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import PITCH, ROLL, Pose, Values
 
 TICK = 0.01
-TAKEOVER_TIME = 0.045
+TAKEOVER_TIME = 0.035
 UNANSWERED_SAMPLES = 4
+"""The standby takes over once so many samples have waited for so long, in s."""
 LONGEST_STALL = 1.0
 """A controller that is back within this time, in s, gets the robot back without a fault."""
 AGREEMENT = math.radians(1)
+RECOVERY_TIME = 0.5
+"""After missing samples, the standby is fit again once it has agreed for this long, in s."""
 STALE = 0.2
+UNATTENDED_SILENCE = 30.0
+"""A simulation whose controller has said nothing for this long, in s, is given up."""
 _ZEROS = 10
+UNFIT = "the standby has missed samples, and is not fit to take over yet"
 _SILENT = "the controller or the estimator is silent"
 
 
@@ -35,15 +42,16 @@ class Standby:
     taken for the death of another node.
     """
 
-    def __init__(self, config: Config, supervisor: Supervisor) -> None:
-        self.estimator = Estimator(config.robot, config.estimator)
+    def __init__(self, config: Config, supervisor: Supervisor, estimator: Estimator) -> None:
+        self.estimator = estimator
         self.in_charge = False
         self.imu_silence = self.control_silence = STALE
         self._supervisor = supervisor
-        self._controller = Controller(config.robot, config.limits)
+        self._controller = Controller(config.robot, config.limits, supervisor.guards.observer)
         self._estimate: Estimate | None = None
         self._theirs, self._ours = Pose(), Pose()
-        self._unanswered, self._charge_time = 0, 0.0
+        self._unanswered, self._unanswered_time = 0, 0.0
+        self._charge_time = self._unfit_until = 0.0
         self._zeroed_for, self._zeros_left = 0, 0
 
     @property
@@ -53,13 +61,21 @@ class Standby:
         yields = self.in_charge and self._supervisor.armed
         return command._replace(mode=Mode.YIELD, policy=None) if yields else command
 
+    @property
+    def fit(self) -> bool:
+        """Whether its own estimate is good enough to take over with. It tries in any case."""
+        estimate = self._estimate
+        return not estimate or (estimate.usable and estimate.time >= self._unfit_until)
+
     def on_control(self, control: Control) -> None:
         """Take a step of the controller, and give the robot back to it if it has recovered."""
         supervisor, estimate = self._supervisor, control.estimate
-        self._unanswered, self.control_silence = 0, 0.0
+        self._unanswered, self._unanswered_time, self.control_silence = 0, 0.0, 0.0
         if self._estimate and estimate.usable:
             self._theirs = Pose.of(estimate.state)
             self._ours = Pose.of(self._estimate.state)
+            if not (self.fit or self.in_charge or estimate.fault):
+                self._recover(self._estimate, estimate)
         if self.in_charge and supervisor.armed:
             if supervisor.fault or not self._can_be_trusted(estimate):
                 return
@@ -69,15 +85,17 @@ class Standby:
             self._controller.mode = Mode.YIELD
         supervisor.step(control)
 
-    def on_imu(self, sample: ImuSample, arrival: float) -> Values | None:
-        """Take an IMU sample, and balance on it if the controller does not."""
+    def on_estimate(self, estimate: Estimate) -> Values | None:
+        """Take what its own `estimator` says, and balance on that if the controller does not."""
         supervisor = self._supervisor
-        self._estimate = estimate = self.estimator.on_imu(sample, arrival)
+        if self._estimate and estimate.time - self._estimate.time > GAP:
+            self._unfit_until = estimate.time + RECOVERY_TIME
+        self._estimate = estimate
         self._unanswered += 1
         self.imu_silence = 0.0
         if not supervisor.armed:
             return None
-        silent = self.control_silence > TAKEOVER_TIME and self._unanswered >= UNANSWERED_SAMPLES
+        silent = self._unanswered_time > TAKEOVER_TIME and self._unanswered >= UNANSWERED_SAMPLES
         if silent and not self.in_charge:
             self.in_charge, self._charge_time = True, 0.0
             supervisor.hand_over(self._theirs, self._ours, Control(estimate))
@@ -94,8 +112,13 @@ class Standby:
         supervisor = self._supervisor
         self.imu_silence += TICK
         self.control_silence += TICK
+        # The first sample's answer may have overtaken it.
+        self._unanswered_time += TICK if self._unanswered > 1 else 0.0
         self._charge_time = 0.0 if supervisor.fault else self._charge_time + TICK
         supervisor.hazards["silence"] = self._silence()
+        supervisor.hold_up = "" if self.fit else UNFIT
+        if not supervisor.attended and self.control_silence > UNATTENDED_SILENCE:
+            supervisor.latch(supervisor.why_not_arm())
         if not supervisor.armed:
             return self._zero_after_disarming()
         if self.in_charge and self._charge_time > LONGEST_STALL:
@@ -119,9 +142,14 @@ class Standby:
 
     def _can_be_trusted(self, theirs: Estimate) -> bool:
         """An estimator that stalled has missed some of the motion."""
-        ours = self._estimate or theirs
-        apart = math.hypot(*(theirs.state[i] - ours.state[i] for i in (ROLL, PITCH)))
+        apart = _tilt_between(self._estimate or theirs, theirs)
         return theirs.usable and not theirs.fault and apart < AGREEMENT
+
+    def _recover(self, ours: Estimate, theirs: Estimate) -> None:
+        """This estimator has missed some of the motion, so it takes the tilt from the other."""
+        if _tilt_between(ours, theirs) > AGREEMENT / 3:
+            self.estimator.attitude.adopt(theirs.state[ROLL], theirs.state[PITCH])
+            self._unfit_until = ours.time + RECOVERY_TIME
 
     def _zero_after_disarming(self) -> Values | None:
         """The controller may be dead, and the drivers hold its last torque."""
@@ -140,3 +168,7 @@ class Standby:
         if self.imu_silence < STALE:
             return _SILENT
         return (self._estimate and self._estimate.fault) or "imu/data is silent"
+
+
+def _tilt_between(one: Estimate, other: Estimate) -> float:
+    return math.hypot(*(one.state[i] - other.state[i] for i in (ROLL, PITCH)))

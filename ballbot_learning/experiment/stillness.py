@@ -14,20 +14,28 @@ from ballbot_learning.robot.state import (
 AVERAGING_TIME = 0.15
 STILL_SPEED = 0.02
 STILL_RATE = 0.02
+HAND_SLACK = 3.0
+"""A hand is this many times less steady than the controller."""
+MOST_SLACK = 8.0
+PATIENCE = 4.0
+"""For each such time, in s, that the robot fails to settle, it gets one unit of slack."""
 _RATES = (ROLL_RATE, PITCH_RATE, YAW_RATE, PHI_X_RATE, PHI_Y_RATE)
 
 
 class Stillness:
-    """`time` is a clock that runs on across gaps and a change of estimator."""
+    """Still means as slow as this robot gets: `slack` grows while it fails to settle, and shrinks
+    while it is still. `time` is a clock that runs on across gaps and a change of estimator.
+    """
 
     def __init__(self, radius: float) -> None:
         self._radius = radius
         self._rates = [0.0] * len(_RATES)
         self._last: float | None = None
         self.time = self.step = self.still_for = self.distance = 0.0
+        self.slack = 1.0
 
-    def update(self, estimate: Estimate, slack: float) -> None:
-        """Take an estimate. Still means slower than `slack` times the thresholds."""
+    def update(self, estimate: Estimate, by_hand: bool, holding: bool) -> None:
+        """Take an estimate of a robot that is held `by_hand`, `holding` its place, or neither."""
         elapsed = 0.0 if self._last is None else estimate.time - self._last
         self._last = estimate.time
         self.step = max(0.0, min(elapsed, 0.05))
@@ -42,9 +50,13 @@ class Stillness:
         ]
         roll, pitch, yaw, x, y = self._rates
         speed = self._radius * math.hypot(x, y)
+        slack = HAND_SLACK if by_hand else self.slack
         still = (
             speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
         )
         self.still_for = self.still_for + self.step if still and estimate.settled else 0.0
+        if holding:
+            change = (-3 if still else 1) * self.step / PATIENCE
+            self.slack = min(max(self.slack + change, 1.0), MOST_SLACK)
         if speed > 2 * STILL_SPEED:
             self.distance += speed * self.step

@@ -7,15 +7,15 @@ wherever that is possible and DISARMED where it is not.
 import enum
 import math
 
-from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode, balanceable
+from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode
 from ballbot_learning.control.limits import Envelope, Limits
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Agenda, Outcome, Result
-from ballbot_learning.experiment.motors import MotorMonitor
+from ballbot_learning.experiment.guards import Guards
 from ballbot_learning.experiment.stillness import Stillness
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
-from ballbot_learning.robot.state import FALLEN, PHI_X, PHI_Y, STATE_SIZE, Pose, speed, tilt
+from ballbot_learning.robot.state import PHI_X, PHI_Y, STATE_SIZE, Pose, speed, tilt
 
 UPRIGHT = math.radians(5)
 STILL_BEFORE_ARMING = 1.0
@@ -26,7 +26,6 @@ CATCH_TIME = 0.5
 SETTLING_TIMEOUT = 60.0
 MOST_FAILURES_IN_A_ROW = 5
 MOST_FAILED_DRIVES = 3
-FALLING_TIME = 3.0
 UNATTENDED_PATIENCE = 10.0
 
 
@@ -46,29 +45,30 @@ class Supervisor:
 
     Without an operator (`attended` false), it arms and starts by itself, and never waits for
     `anchor` or `confirm`. A request that is not allowed raises `RefusedError`. Others enter
-    under `hazards` what they see that forbids arming and `reset`.
+    under `hazards` what they see that forbids arming and `reset`, and under `hold_up` what the
+    next rollout must wait for.
     """
 
     def __init__(self, robot: Robot, limits: Limits, attended: bool) -> None:
         self._radius = robot.ball.radius
         self._limits = limits
-        self._attended = attended
+        self.attended = attended
         self._envelope = Envelope(robot, limits)
-        self._motors = MotorMonitor(robot, limits.torque_mismatch)
+        self.guards = Guards(robot, limits)
         self.motion = Stillness(robot.ball.radius)
         self.agenda = Agenda()
         self.phase = Phase.DISARMED
         self.command = Command()
         self.home = Pose()
         self.fault = ""
-        self.falls = 0
         self.running = False
         self.rollout = NO_ROLLOUT
         self.control = Control(Estimate(0, 0, [0.0] * STATE_SIZE, "no state has arrived", False))
-        self._entered, self._at_risk_until = 0.0, -1.0
+        self._entered = 0.0
         self._confirmed, self._forgiven = False, 0
         self._failed_drives = 0
         self.hazards: dict[str, str] = {}
+        self.hold_up = ""
 
     # The operator's requests
 
@@ -77,7 +77,7 @@ class Supervisor:
         _refuse_if(self.armed and "already armed", self.why_not_arm())
         self.home = Pose.of(self.control.estimate.state)
         self.motion.distance = 0.0
-        self._motors.reset()
+        self.guards.restart()
         self._order(Phase.BALANCING, Mode.BALANCE)
 
     def start(self) -> None:
@@ -131,7 +131,8 @@ class Supervisor:
 
     def cut_torque(self) -> None:
         """Turn the torque off. The robot falls unless it is held."""
-        self.running, self._at_risk_until = False, -1.0
+        self.running = False
+        self.guards.stand_down()
         self._end_rollout(Result.EXCLUDED, "the operator cut the torque")
         self._order(Phase.DISARMED, Mode.OFF)
 
@@ -141,7 +142,7 @@ class Supervisor:
         _refuse_if(not self.fault and "no fault is latched")
         _refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
         self.fault, self._failed_drives = "", 0
-        self._motors.reset()
+        self.guards.restart()
 
     # What the operator is told
 
@@ -149,6 +150,11 @@ class Supervisor:
     def armed(self) -> bool:
         """Whether the torque is on by this supervisor's order."""
         return self.phase is not Phase.DISARMED
+
+    @property
+    def falls(self) -> int:
+        """How often the robot has fallen."""
+        return self.guards.falls
 
     def why_not_arm(self) -> str:
         """What stands in the way of arming, or an empty string."""
@@ -164,6 +170,10 @@ class Supervisor:
         if self.motion.still_for < STILL_BEFORE_ARMING:
             return f"the robot has not been still for {STILL_BEFORE_ARMING:g} s"
         return ""
+
+    def conditions(self) -> str:
+        """The drives' strength, the friction and the slope; empty while disarmed."""
+        return self.guards.observer.describe() if self.armed else ""
 
     def waiting_for(self) -> str:
         """What holds up the run, or an empty string."""
@@ -182,23 +192,25 @@ class Supervisor:
             return ""
         if self._anchor_due:
             return f"waiting for anchor, after {self.motion.distance:.0f} m on odometry alone"
-        unconfirmed = self._attended and self._limits.confirm and not self._confirmed
-        return self.agenda.waiting_for() or ("waiting for confirm" if unconfirmed else "")
+        unconfirmed = self.attended and self._limits.confirm and not self._confirmed
+        waiting = self.hold_up or self.agenda.waiting_for()
+        return waiting or ("waiting for confirm" if unconfirmed else "")
 
     # Events
 
     def step(self, control: Control) -> None:
         """Take the controller's latest step."""
         self.control = control
-        # A hand is less steady than the controller, and a robot that will not settle gets slack.
-        waited = self._age if self.phase in (Phase.HOMING, Phase.READY) else 0.0
-        self.motion.update(control.estimate, min(1 + waited / 10, 4) if self.armed else 3)
+        holding = self.phase in (Phase.HOMING, Phase.READY) and control.mode is Mode.BALANCE
+        self.motion.update(control.estimate, by_hand=not self.armed, holding=holding)
         obeyed = control.sequence == self.command.sequence
-        self._guard(control, obeyed)
+        home = self.home if self.armed else None
+        if alarm := self.guards.check(control, self.motion.time, home, obeyed):
+            (self.drop if alarm.fatal else self.latch)(alarm.fault)
         if self.armed:
             if obeyed and control.sequence == self.command.sequence:
                 self._advance(control)
-        elif not self._attended:
+        elif not self.attended:
             if not self.command.sequence and not self.why_not_arm():
                 self.arm()
                 self.running = True
@@ -219,7 +231,9 @@ class Supervisor:
 
     def drop(self, fault: str) -> None:
         """Latch a fault with which the robot cannot balance, and cut the torque."""
-        self.fault = f"{self.fault}; then {fault}" if self.fault and self.fault != fault else fault
+        self.fault = (
+            self.fault if fault in self.fault else "; then ".join(filter(None, [self.fault, fault]))
+        )
         self.running = False
         self._end_rollout(Result.EXCLUDED, fault)
         self._order(Phase.DISARMED, Mode.OFF)
@@ -228,29 +242,8 @@ class Supervisor:
         """Go on with another estimator, which sees at `new` what the last one saw at `old`."""
         self.home = new.compose(old.inverse().compose(self.home))
         self.control = control
-        self._motors.reset()
+        self.guards.restart()
         self.interrupt("the controller fell silent")
-
-    def _guard(self, control: Control, obeyed: bool) -> None:
-        estimate, now = control.estimate, self.motion.time
-        if self.armed:
-            self._at_risk_until = now + FALLING_TIME
-        if (
-            estimate.usable
-            and math.isfinite(sum(estimate.state))
-            and tilt(estimate.state) >= FALLEN
-        ):
-            if now <= self._at_risk_until:
-                self.falls, self._at_risk_until = self.falls + 1, -1.0
-                self.drop("the robot fell")
-        elif not self.armed:
-            return
-        elif not balanceable(estimate):
-            self.drop(estimate.fault or "the state is not finite")
-        elif obeyed and control.mode is Mode.OFF:
-            self.drop("the controller lost the state for too long")
-        elif fault := estimate.fault or self._motors.check(control, self.motion.step):
-            self.latch(fault)
 
     def _advance(self, control: Control) -> None:
         here = self.home.view(control.estimate.state)
@@ -307,7 +300,7 @@ class Supervisor:
             reason = "" if whole else "the controller did not run the whole policy"
             self._end_rollout(Result.COMPLETED if whole else Result.EXCLUDED, reason)
             self.phase, self._entered = Phase.CATCHING, self.motion.time
-        elif violation := self._envelope.violation(here, control.torque):
+        elif violation := self._envelope.violation(here, self.guards.delivered(control)):
             self._end_rollout(Result.ABORTED, violation)
             self._order(Phase.CATCHING, Mode.BALANCE)
 
@@ -335,7 +328,7 @@ class Supervisor:
     @property
     def _anchor_due(self) -> bool:
         due = self.motion.distance >= self._limits.anchor_distance
-        return due and self._attended and not self.agenda.finished
+        return due and self.attended and not self.agenda.finished
 
 
 def _refuse_if(*reasons: str | bool) -> None:

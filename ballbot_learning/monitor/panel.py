@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 
 from ballbot_learning import msg
 from ballbot_learning.experiment.requests import REQUESTS
+from ballbot_learning.experiment.standby import UNFIT
 from ballbot_learning.monitor.live_plots import LivePlots
 from ballbot_learning.monitor.plots import BLUE, GREY, RED
 from ballbot_learning.wire import topics
@@ -38,6 +39,7 @@ class Panel(QtWidgets.QWidget):
         self.phase, self.reason, self.health, self.progress, self.answer = (
             _label() for _ in range(5)
         )
+        self.conditions = _label()
         self.buttons = {name: self._button(name) for name in REQUESTS}
         self._canvas = FigureCanvasQTAgg(self.plots.figure)
         self._lay_out()
@@ -98,6 +100,7 @@ class Panel(QtWidgets.QWidget):
         self._canvas.setMinimumSize(560, 440)
         column = QtWidgets.QVBoxLayout(self)
         column.addLayout(head)
+        column.addWidget(self.conditions)
         column.addWidget(self.progress)
         column.addWidget(self._canvas, 1)
         column.addLayout(row)
@@ -120,6 +123,7 @@ class Panel(QtWidgets.QWidget):
             self._show_phase("NO SUPERVISOR", GREY)
             self.reason.setText(f"Nothing is heard in the namespace {self._namespace}")
             self.health.clear()
+            self.conditions.clear()
         self._refreshes += 1
         if self._refreshes % REFRESHES_PER_DRAWING == 0:
             self.plots.show_samples()
@@ -130,6 +134,8 @@ class Panel(QtWidgets.QWidget):
         colour = RED if status.fault else GREY if status.phase == "disarmed" else BLUE
         self._show_phase(status.phase.upper() + (", ON STANDBY" if status.standby else ""), colour)
         self.reason.setText(reason[:1].upper() + reason[1:])
+        conditions = "; ".join(filter(None, [status.standby_unfit and UNFIT, status.conditions]))
+        self.conditions.setText(conditions[:1].upper() + conditions[1:])
         self.health.setText(
             f"Sensor age {1e3 * status.sensor_age:.0f} ms   "
             f"Loop delay {1e3 * status.loop_delay:.1f} ms   Falls {status.falls}"

@@ -11,22 +11,33 @@ from matplotlib.figure import Figure
 from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
-from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.protocol import Purpose
+from ballbot_learning.experiment.records import Record, Summary, curve_records, driven_for
 from ballbot_learning.experiment.verdict import shown_cost
 from ballbot_learning.monitor.plots import BLUE, COLOURS, ORANGE, RED, draw_curve, draw_floor, label
 from ballbot_learning.recording.archive import Archive
 from ballbot_learning.recording.files import write_whole
-from ballbot_learning.recording.run import Record, Run
-from ballbot_learning.recording.summary import Summary, curve_records, driven_for
-from ballbot_learning.robot.state import WHEELS, positions, tilts
+from ballbot_learning.recording.incidents import Incident, incidents, motion_in
+from ballbot_learning.recording.run import Run
+from ballbot_learning.robot.state import (
+    PHI_X_RATE,
+    PHI_Y_RATE,
+    PITCH,
+    ROLL,
+    WHEELS,
+    positions,
+    tilts,
+)
 
+PLOTTED_INCIDENTS = 5
+CLOSE_UP = 2.0
+"""The second column of an incident's plot begins this long before it, in s."""
 _Motions = list[tuple[str, str, Trajectory]]
 
 
 def write_report(run: Run, summary: Summary) -> Path:
     """Write the report on a run, finished or not."""
-    figures, losses, curve = {}, [], curve_records(run)
+    figures, losses, curve = {}, [], curve_records(run.records, run.config.learning)
     try:
         motions = _motions(run, curve)
     except RecordError as error:
@@ -37,6 +48,12 @@ def write_report(run: Run, summary: Summary) -> Path:
         )
     if motions:
         figures["Tilt and wheel torques over time"] = _over_time(run, motions)
+    events, flights = incidents(run), {}
+    for incident in events[-PLOTTED_INCIDENTS:]:
+        try:
+            flights[incident] = _encoded(_flight(run, incident))
+        except RecordError as error:
+            losses.append(str(error))
     loader = jinja2.PackageLoader("ballbot_learning", "monitor")
     page = (
         jinja2.Environment(loader=loader, autoescape=True)
@@ -47,8 +64,10 @@ def write_report(run: Run, summary: Summary) -> Path:
             summary=summary,
             figures={text: _encoded(figure) for text, figure in figures.items()},
             records=run.records,
-            irregular=[record for record in run.records if record.result is not Result.COMPLETED],
+            irregular=[record for record in run.records if record.reason],
             losses=losses,
+            incidents=events,
+            flights=flights,
             config=run.config.to_yaml(),
         )
     )
@@ -58,8 +77,10 @@ def write_report(run: Run, summary: Summary) -> Path:
 
 def _motions(run: Run, curve: list[Record]) -> _Motions:
     """The rollout of median cost of the initial policy, and that of the learned one."""
-    initial = driven_for(run, Purpose.INITIAL) or curve[:1]
-    learned = driven_for(run, Purpose.FINAL) or driven_for(run, Purpose.EVALUATE)[1:][-1:]
+    initial = driven_for(run.records, Purpose.INITIAL) or curve[:1]
+    learned = (
+        driven_for(run.records, Purpose.FINAL) or driven_for(run.records, Purpose.EVALUATE)[1:][-1:]
+    )
     archive, motions = Archive(run), []
     for name, colour, records in (("initial", ORANGE, initial), ("learned", BLUE, learned)):
         if records:
@@ -109,6 +130,30 @@ def _over_time(run: Run, motions: _Motions) -> Figure:
     label(lean, "Tilt", "", "degrees")
     for wheel, axes in enumerate(wheels, 1):
         label(axes, f"Torque of wheel {wheel}", "time, s" if wheel > 1 else "", "N m")
+    return figure
+
+
+def _flight(run: Run, incident: Incident) -> Figure:
+    """Tilt, speed and torques in an incident's whole bag, and close up."""
+    state_times, states, torque_times, torques = motion_in(incident, run.config)
+    speeds = run.config.robot.ball.radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
+    rows = (
+        ("Roll and pitch", "degrees", state_times, np.degrees(states[:, [ROLL, PITCH]])),
+        ("Speed", "m/s", state_times, speeds[:, None]),
+        ("Torques of wheels 1, 2 and 3", "N m", torque_times, torques),
+    )
+    names = (("roll", "pitch"), ("speed",), ("1", "2", "3"))
+    figure = Figure((10, 5.5), layout="constrained")
+    grid = figure.subplots(3, 2, sharex="col", width_ratios=(2, 1))
+    for (whole, close), (title, unit, times, values), legend in zip(grid, rows, names, strict=True):
+        for axes, shown in ((whole, np.isfinite(times)), (close, times > -CLOSE_UP)):
+            axes.set_prop_cycle(color=COLOURS)
+            lines = axes.plot(times[shown], values[shown], linewidth=0.8, drawstyle="steps-post")
+            axes.axvline(0, color=RED, linewidth=1)
+            across = "s from the incident" if values is torques else ""
+            label(axes, title if axes is whole else "", across, unit if axes is whole else "")
+        if len(legend) > 1:
+            whole.legend(lines, legend, fontsize=8, ncols=3, loc="upper left", framealpha=1)
     return figure
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ballbot_learning.learning.method import ABORT_COST
 from ballbot_learning.monitor.plots import BLUE, COLOURS, GREY, ORANGE, label
 
 
@@ -13,6 +14,9 @@ def plot_study(study: dict[str, Any]) -> Figure:
     """Median costs. For PI²-01 and refit, the middle half of the runs is shaded."""
     figure = Figure((10, 3.9), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
+    if study["study"] == "field":
+        _field(left, right, study["runs"])
+        return figure
     methods = study["methods"]
     colours = dict(zip(methods, COLOURS, strict=False))
     if study["study"] == "paper":
@@ -29,6 +33,20 @@ def plot_study(study: dict[str, Any]) -> Figure:
         _robots(right, study, colours)
     left.set_ylim(bottom=0)
     return figure
+
+
+def _field(costs: Axes, lengths: Axes, runs: list[dict[str, Any]]) -> None:
+    """Each robot's costs before and after `refit`, and its learned cost by its count of habits."""
+    usable = [run for run in runs if (run["final_cost"] or ABORT_COST) < ABORT_COST / 20]
+    compared = [run for run in usable if run["gain"] is not None]
+    before, after = ([run[f"{key}_cost"] for run in compared] for key in ("initial", "final"))
+    costs.plot(before, after, "o", color=BLUE, markersize=4)
+    costs.axline((0, 0), slope=1, color=GREY, linestyle=":")
+    costs.set(xlim=(0, None))
+    label(costs, "Robots with no abort in their verdict", "first policy's cost", "learned cost")
+    counts = [len(run["habits"]) for run in usable]
+    lengths.plot(counts, [run["final_cost"] for run in usable], "o", color=BLUE, markersize=4)
+    label(lengths, f"The {len(usable)} of {len(runs)} with a usable policy", "habits at once", "")
 
 
 def _curves(axes: Axes, methods: dict[str, Any], colours: dict[str, str]) -> None:

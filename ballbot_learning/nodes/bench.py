@@ -1,6 +1,5 @@
 """The real drivers and a terminal, as commissioning's bench."""
 
-import collections
 import contextlib
 import select
 import signal
@@ -14,15 +13,14 @@ from rclpy.node import Node
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float64MultiArray
 
-from ballbot_learning.commissioning.bench import SILENT, Reading
+from ballbot_learning.commissioning.bench import SILENT, Reading, Readings
 from ballbot_learning.control.controller import LONGEST_HELD_TORQUE, NO_TORQUE
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.nodes import network
 from ballbot_learning.nodes.options import SIGNALS
 from ballbot_learning.nodes.publishers import foreign_publishers
-from ballbot_learning.nodes.sensors import BACKLOG
+from ballbot_learning.nodes.sensors import JOINT_BACKLOG
 from ballbot_learning.nodes.visitor import visitor
-from ballbot_learning.robot.samples import JointSample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.drivers import read_imu, read_joints
@@ -37,13 +35,12 @@ class HardwareBench:
         self._node = node
         self._executor = SingleThreadedExecutor()
         self._driving = False
-        self._readings = collections.deque[Reading]()
-        self._joints: JointSample | None = None
+        self._readings = Readings()
         self._torque = node.create_publisher(
             Float64MultiArray, topics.TORQUE.name, topics.TORQUE.qos()
         )
         for topic, callback in ((topics.JOINTS, self._on_joints), (topics.IMU, self._on_imu)):
-            node.create_subscription(topic.type, topic.name, callback, topic.qos(BACKLOG))
+            node.create_subscription(topic.type, topic.name, callback, topic.qos(JOINT_BACKLOG))
         self._executor.add_node(node)
 
     def ask(self, gesture: str, request: str) -> Iterator[Reading]:
@@ -76,11 +73,10 @@ class HardwareBench:
         self._torque.publish(Float64MultiArray(data=values))
 
     def _on_joints(self, message: JointState) -> None:
-        self._joints = read_joints(message)
+        self._readings.take(read_joints(message), time.monotonic())
 
     def _on_imu(self, message: Imu) -> None:
-        if self._joints:
-            self._readings.append(Reading(time.monotonic(), read_imu(message), self._joints))
+        self._readings.take(read_imu(message), time.monotonic())
 
 
 @contextlib.contextmanager

@@ -1,11 +1,14 @@
 """The recorder's ear: it tapes the topics undecoded, and knows when a rollout is all there."""
 
 import collections
+import itertools
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from rclpy.serialization import serialize_message
+from rclpy.subscription import Subscription
 from std_msgs.msg import UInt64
 
 from ballbot_learning import msg
@@ -14,7 +17,6 @@ from ballbot_learning.experiment.config import Config
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import waiting
 from ballbot_learning.recording.take import Take, Tape, decode
-from ballbot_learning.simulation.simulator import EPOCH
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.drivers import seconds
 from ballbot_learning.wire.topics import Topic
@@ -23,6 +25,8 @@ MARGIN = 0.1
 """A bag begins this long before its rollout and ends this long after, in s."""
 PATIENCE = 0.5
 """How long, in s, to wait for a topic that has fallen silent."""
+FLIGHT_TIME = 30.0
+"""How much of the past, in s, is saved at a fault, a fall or a cut."""
 _BACKLOG = 4000
 _NEEDED = (topics.IMU, topics.JOINTS, topics.STATE, topics.CONTROL)
 
@@ -40,7 +44,8 @@ class Capture:
         self._lock_step = node.lock_step
         self._run = experiment.run
         self._on_policy = on_policy
-        self._memory = config.task.duration + 10
+        self._memory = max(config.task.duration, FLIGHT_TIME) + 10
+        self.keeps_all = False
         self.tape = Tape()
         self.tape[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))
         self.outcomes = collections.deque[tuple[float, msg.Outcome]]()
@@ -48,7 +53,10 @@ class Capture:
         samples = [topic for topic in topics.RECORDED if not topic.latched]
         self._inboxes = {topic: node.inbox(topic, _BACKLOG, raw=True) for topic in samples}
         self._taped = node.publisher(topics.TAPED)
-        self._period = 1 / config.robot.imu.rate
+        self._deliveries = node.inbox(topics.DELIVERY, _BACKLOG) if node.lock_step else None
+        self._arrivals = {topic: collections.deque[float]() for topic in samples}
+        self._delivered = 0
+        self._needed = samples if node.lock_step else _NEEDED
         self._policies = node.inbox(topics.POLICY, 1)
         self._outcomes = node.inbox(topics.OUTCOME, 10)
 
@@ -57,8 +65,7 @@ class Capture:
         tape = self.tape
         while self.outcomes:
             end, outcome = self.outcomes[0]
-            needed = (*_NEEDED, topics.TRUTH, topics.TORQUE) if self._lock_step else _NEEDED
-            all_in = all(tape[topic] and tape[topic][-1][0] > end + MARGIN for topic in needed)
+            all_in = all(self._has_passed(topic, end + MARGIN) for topic in self._needed)
             trial = self.latest(topics.POLICY)
             all_in = all_in and trial and trial.rollout >= outcome.rollout
             overdue = hurry or (not self._lock_step and time.time() > end + PATIENCE)
@@ -68,12 +75,21 @@ class Capture:
             yield tape.cut(outcome.rollout, start, end + MARGIN), outcome
             self.outcomes.popleft()
 
+    @property
+    def now(self) -> float:
+        """The time, in s, up to which the tape is complete."""
+        if not self._lock_step:
+            return time.time()
+        return self.tape[topics.CONTROL][-1][0] if self.tape[topics.CONTROL] else 0.0
+
+    def time_of(self, message: msg.Status) -> float:
+        """When a message that has just come was sent, on the tape's clock."""
+        return seconds(message.stamp) if self._lock_step else time.time()
+
     def tidy(self) -> None:
-        """Forget what no rollout can need."""
-        if not self.outcomes:
-            newest = [self.tape[topic][-1][0] for topic in _NEEDED if self.tape[topic]]
-            now = min(newest, default=0) if self._lock_step else time.time()
-            self.tape.forget(now - self._memory)
+        """Forget what no rollout can need, unless it `keeps_all` for an incident."""
+        if not self.outcomes and not self.keeps_all:
+            self.tape.forget(self.now - self._memory)
 
     def latest(self, topic: Topic) -> Any:
         """The last message of a topic, or None."""
@@ -87,18 +103,38 @@ class Capture:
         for outcome, info in waiting(self._outcomes):
             if outcome.run == self._run:
                 self.outcomes.append((self._keep(topics.OUTCOME, outcome, info), outcome))
+        if self._deliveries:
+            self._fetch_delivered(self._deliveries)
+            return
         for topic, inbox in self._inboxes.items():
-            self.tape[topic].extend((self._arrival(info), data) for data, info in waiting(inbox))
-        if self._lock_step and all(self.tape[topic] for topic in self._inboxes):
-            reached = min(self.tape[topic][-1][0] for topic in self._inboxes)
-            self._taped.publish(UInt64(data=round((reached - EPOCH) / self._period)))
+            self.tape[topic].extend((_received(info), data) for data, info in waiting(inbox))
 
-    def _arrival(self, info: dict[str, int]) -> float:
-        if self._lock_step:  # Each topic then has one message a step.
-            return EPOCH + (info["publication_sequence_number"] - 1) * self._period
-        return info["received_timestamp"] * 1e-9
+    def _fetch_delivered(self, deliveries: Subscription) -> None:
+        """In lock-step, each topic but the joints has one message for each delivery."""
+        new = [delivery for delivery, _ in waiting(deliveries)]
+        for topic, inbox in self._inboxes.items():
+            arrivals, tape = self._arrivals[topic], self.tape[topic]
+            if topic is topics.JOINTS:
+                arrivals.extend(time for delivery in new for time in delivery.joint_arrivals)
+            else:
+                arrivals.extend(delivery.arrival for delivery in new)
+            for data, _ in itertools.islice(waiting(inbox), len(arrivals)):
+                tape.append((arrivals.popleft(), data))
+        self._delivered += len(new)
+        behind = max(map(len, self._arrivals.values()))
+        self._taped.publish(UInt64(data=max(0, self._delivered - behind)))
+
+    def _has_passed(self, topic: Topic, time: float) -> bool:
+        """Whether all of a topic's messages up to `time` are on the tape."""
+        if self._lock_step:
+            return self.now > time and next(iter(self._arrivals[topic]), math.inf) > time
+        return bool(self.tape[topic]) and self.tape[topic][-1][0] > time
 
     def _keep(self, topic: Topic, message: msg.Trial | msg.Outcome, info: dict[str, int]) -> float:
-        arrival = seconds(message.stamp) if self._lock_step else self._arrival(info)
+        arrival = seconds(message.stamp) if self._lock_step else _received(info)
         self.tape[topic].append((arrival, serialize_message(message)))
         return arrival
+
+
+def _received(info: dict[str, int]) -> float:
+    return info["received_timestamp"] * 1e-9

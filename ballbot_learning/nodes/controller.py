@@ -7,13 +7,8 @@ import time
 from std_msgs.msg import Float64MultiArray
 
 from ballbot_learning import msg
-from ballbot_learning.control.controller import (
-    LONGEST_CATCHABLE_GAP,
-    LONGEST_HELD_TORQUE,
-    NO_TORQUE,
-    Controller,
-    Mode,
-)
+from ballbot_learning.control.controller import Control, Mode
+from ballbot_learning.control.timed import TICK, TimedController
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
@@ -22,26 +17,19 @@ from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.messages import read_command, read_estimate, write_control
 
-TICK = 0.02
-LISTENING_TIME = (0.012, 0.15)
-"""After a stall, the time in s to hear whether the supervisor has taken over. The longer the
-stall, the more the middleware has to catch up on."""
-_ZEROS = 5
-
 
 class ControllerNode(BallbotNode):
-    """While off it publishes no torque, so a restarted controller fights nobody."""
+    """Carries messages to and from a `TimedController`."""
 
     def __init__(self, loop: Loop) -> None:
         super().__init__("controller", loop)
         config = self.load_config()
-        self._controller = Controller(config.robot, config.limits)
+        self._controller = TimedController(config.robot, config.limits)
         self._wheels = config.robot.wheels
         self._message = msg.Control(controller=secrets.randbits(63))
         self._torque_message = Float64MultiArray()
         self._waiting: msg.State | None = None
-        self._estimator = self._answered = self._zeros_left = 0
-        self._silence = self._last_awake = self._last_step = self._listening_until = 0.0
+        self._estimator = self._answered = 0
         self._leaving = False
 
         self._torque = self.publisher(topics.TORQUE)
@@ -66,8 +54,6 @@ class ControllerNode(BallbotNode):
             return
         if message.sequence != self._message.sequence or message.mode == Mode.YIELD:
             self._controller.obey(read_command(message))
-            if self._controller.mode is Mode.YIELD:
-                self._zeros_left = 0
         self._answered = message.step
         if self._waiting:
             self._on_paced_state(self._waiting)
@@ -76,54 +62,31 @@ class ControllerNode(BallbotNode):
         """In lock-step, wait for the supervisor's answer to the step before."""
         self._waiting = message if self._answered != self._message.step else None
         if self._waiting is None:
-            write_control(self._message, control := self._controller.step(read_estimate(message)))
-            self._publish_control()
+            control = self._controller.step_at(read_estimate(message), message.arrival)
+            self._publish(control)
             self._send(control.torque)
 
     def _on_state(self, message: msg.State) -> None:
-        controller, now = self._controller, time.monotonic()
+        controller = self._controller
         if controller.active and message.estimator != self._estimator:
             return  # Another estimator has another frame.
-        self._note_stall(now)
-        self._estimator, self._silence = message.estimator, 0.0
-        if now < self._listening_until:
-            return
-        control = controller.step(read_estimate(message))
-        if controller.active:
-            self._zeros_left = _ZEROS
-        if self._zeros_left:
-            self._send(control.torque)
-        now = time.monotonic()
-        write_control(self._message, control)
-        self._message.waited = now - self._last_step
-        self._message.latency = now - message.arrival
-        self._last_step = now
-        self._publish_control()
+        self._estimator = message.estimator
+        if control := controller.on_estimate(read_estimate(message), time.monotonic()):
+            self._send(control.torque if controller.sending else None)
+            self._message.latency = time.monotonic() - message.arrival
+            self._publish(control)
 
     def _tick(self) -> None:
-        controller = self._controller
-        self._silence += TICK
-        self._note_stall(time.monotonic())
-        if controller.active and self._silence > LONGEST_CATCHABLE_GAP + TICK:
-            controller.mode = Mode.OFF
-        if controller.active and self._silence > LONGEST_HELD_TORQUE:
-            self._send(NO_TORQUE)
-        elif not controller.active and self._zeros_left:
-            self._zeros_left -= 1
-            self._send(NO_TORQUE)
-        self.done = self._leaving and not controller.active and not self._zeros_left
+        self._send(self._controller.tick(time.monotonic()))
+        self.done = self._leaving and not self._controller.sending
 
-    def _note_stall(self, now: float) -> None:
-        if self._controller.active and (stall := now - self._last_awake) > 2 * TICK:
-            shortest, longest = LISTENING_TIME
-            self._listening_until = now + min(max(stall / 8, shortest), longest)
-        self._last_awake = now
+    def _send(self, torque: Values | None) -> None:
+        if torque is not None:
+            self._torque_message.data = to_command(self._wheels, torque)
+            self._torque.publish(self._torque_message)
 
-    def _send(self, torque: Values) -> None:
-        self._torque_message.data = to_command(self._wheels, torque)
-        self._torque.publish(self._torque_message)
-
-    def _publish_control(self) -> None:
+    def _publish(self, control: Control) -> None:
+        write_control(self._message, control)
         self._message.step += 1
         self._control.publish(self._message)
 

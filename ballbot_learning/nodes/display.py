@@ -9,9 +9,10 @@ import re
 from ballbot_learning import msg
 from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.records import Record, Summary
+from ballbot_learning.experiment.standby import UNFIT
 from ballbot_learning.nodes.base import BallbotNode
-from ballbot_learning.recording.run import Record, Run
-from ballbot_learning.recording.summary import Summary
+from ballbot_learning.recording.run import Run
 from ballbot_learning.recording.take import Tape, decode
 from ballbot_learning.robot.state import Pose, positions
 from ballbot_learning.wire import topics, views
@@ -51,6 +52,7 @@ class Display:
         self._shown = -math.inf
         self._said = ""
         self._waiting = 0
+        self._unfit = False
         self._telemetry = node.publisher(topics.TELEMETRY, 50)
         self._markers = node.publisher(topics.MARKERS)
         self._progress = node.publisher(topics.PROGRESS)
@@ -59,6 +61,9 @@ class Display:
     def show_status(self, status: msg.Status) -> None:
         """Log what the operator is needed for, once."""
         self._home = Pose(*status.home.tolist())
+        if status.standby_unfit and not self._unfit and status.conditions:
+            self._log.warning(UNFIT)
+        self._unfit = status.standby_unfit
         reason = status.waiting_for
         self._waiting = self._waiting + 1 if reason else 0
         routine = reason in _ROUTINE and self._waiting < 100

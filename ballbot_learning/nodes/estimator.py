@@ -1,25 +1,31 @@
 """The estimator node: `imu/data` and `joint_states` in; `state`, `odom` and diagnostics out."""
 
 import collections
+import functools
 import importlib
 import importlib.util
 import math
 import secrets
 import sys
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from sensor_msgs.msg import Imu, JointState
 
 from ballbot_learning import msg
+from ballbot_learning.estimation import memory
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.nodes.base import NeededWhileBalancing
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.nodes.sensors import subscribe_to_sensors
-from ballbot_learning.robot.samples import Estimate, ImuSample, JointSample
+from ballbot_learning.robot.samples import Estimate, ImuSample, Joints
 from ballbot_learning.wire import topics, views
 from ballbot_learning.wire.drivers import read_imu, read_joints
 from ballbot_learning.wire.messages import write_estimate
+
+MEMORY_PERIOD = 0.04
+"""In s. A bag begins over twice this long before its rollout."""
 
 
 class EstimatorNode(NeededWhileBalancing):
@@ -30,10 +36,12 @@ class EstimatorNode(NeededWhileBalancing):
         config = self.load_config()
         self._estimator = Estimator(config.robot, config.estimator)
         self._radius = config.robot.ball.radius
-        self._message = msg.State(estimator=secrets.randbits(63))
+        self._message = msg.State(estimator=secrets.randbits(63), memory_version=memory.VERSION)
         self._message.header.frame_id = views.ODOMETRY_FRAME
-        self._imus = collections.deque[ImuSample]()
-        self._joints = collections.deque[JointSample]()
+        self._imus = collections.deque[Imu]()
+        self._joints = collections.deque[JointState]()
+        self._deliveries = collections.deque[msg.Delivery]()
+        self._next_memory = 0.0
         self._samples, self._next_odometry = 0, 0.0
         rates = [FloatingPointRange(from_value=1.0, to_value=1000.0)]
         about = ParameterDescriptor(description="Of odom and tf, in Hz", floating_point_range=rates)
@@ -48,38 +56,40 @@ class EstimatorNode(NeededWhileBalancing):
                 topics.Topic("/tf", importlib.import_module("tf2_msgs.msg").TFMessage)
             )
         if self.lock_step:
-            self.subscribe(topics.JOINTS, self._on_paced_joints)
-            self.subscribe(topics.IMU, self._on_paced_imu)
+            self.subscribe(topics.JOINTS, functools.partial(self._on_paced, self._joints))
+            self.subscribe(topics.IMU, functools.partial(self._on_paced, self._imus))
+            self.subscribe(topics.DELIVERY, functools.partial(self._on_paced, self._deliveries))
         else:
             subscribe_to_sensors(self, self._take_joints, self._take_imu)
         self.every(1.0, self._report_health)
 
-    def _on_paced_joints(self, message: JointState) -> None:
-        self._joints.append(read_joints(message))
-        self._take_pairs()
+    def _on_paced(self, queue: collections.deque[Any], message: Any) -> None:
+        """In lock-step a delivery says what came when, so the topics' order does not matter."""
+        queue.append(message)
+        deliveries = self._deliveries
+        while deliveries and self._imus and len(self._joints) >= len(deliveries[0].joint_arrivals):
+            delivery = deliveries.popleft()
+            for arrival in delivery.joint_arrivals:
+                self._take_joints(read_joints(self._joints.popleft()), arrival)
+            self._take_imu(read_imu(self._imus.popleft()), delivery.arrival)
 
-    def _on_paced_imu(self, message: Imu) -> None:
-        self._imus.append(read_imu(message))
-        self._take_pairs()
-
-    def _take_pairs(self) -> None:
-        """In lock-step, the order of arrival must not matter."""
-        while self._joints and self._imus:
-            imu = self._imus.popleft()
-            self._take_joints(self._joints.popleft(), imu.stamp)
-            self._take_imu(imu, imu.stamp)
-
-    def _take_joints(self, sample: JointSample, arrival: float) -> None:
+    def _take_joints(self, sample: Joints, arrival: float) -> None:
         self._estimator.on_joints(sample, arrival)
         self._message.joints_stamp = sample.stamp
+        self._message.joint_samples.extend((sample.stamp, arrival))
 
     def _take_imu(self, sample: ImuSample, arrival: float) -> None:
-        estimate = self._estimator.on_imu(sample, arrival)
-        message = self._message
-        write_estimate(message, estimate)
-        message.memory = self._estimator.memory()
+        estimator, message = self._estimator, self._message
+        write_estimate(message, estimate := estimator.on_imu(sample, arrival))
         message.arrival = arrival
+        if remembers := estimate.time >= self._next_memory:
+            self._next_memory = estimate.time + MEMORY_PERIOD - 1e-3
+            message.memory.fromlist(estimator.memory())
+            message.memory_names = estimator.memory_names
         self._state.publish(message)
+        del message.joint_samples[:], message.memory[:]
+        if remembers:
+            message.memory_names = ""
         self._samples += 1
         if estimate.time >= self._next_odometry:
             self._next_odometry = (

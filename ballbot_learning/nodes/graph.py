@@ -14,7 +14,7 @@ from ballbot_learning.nodes import network
 from ballbot_learning.nodes.options import HARDWARE, Options
 from ballbot_learning.nodes.preparation import prepare
 from ballbot_learning.recording.run import Run
-from ballbot_learning.simulation.faults import TIMING_FAULTS
+from ballbot_learning.simulation.faults import WALL_CLOCK_FAULTS
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def experiment(options: Options) -> tuple[Run, Graph]:
         return run, Graph(
             nodes, "supervisor", namespace, parameters, {}, options.log_level, vital=True
         )
-    untimely = any(fault.kind in TIMING_FAULTS for fault in run.config.simulator.faults)
+    untimely = any(fault.kind in WALL_CLOCK_FAULTS for fault in run.config.simulator.faults)
     simulated = {"lock_step": not (options.wall_clock or untimely), "driven": len(run.records)}
     return run, Graph(
         (*nodes, "simulator"),

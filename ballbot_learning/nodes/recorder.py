@@ -9,15 +9,17 @@ from ballbot_learning import msg, srv
 from ballbot_learning.errors import BallbotError, RecordError, RefusedError
 from ballbot_learning.experiment.agenda import Ledger, Result
 from ballbot_learning.experiment.config import parse_yaml
+from ballbot_learning.experiment.records import summarise
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.nodes.base import NeededWhileBalancing
-from ballbot_learning.nodes.capture import Capture
+from ballbot_learning.nodes.capture import FLIGHT_TIME, Capture
 from ballbot_learning.nodes.display import Display, experiment_message
+from ballbot_learning.nodes.flight_recorder import FlightRecorder
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.process import run
 from ballbot_learning.recording.archive import Archive
 from ballbot_learning.recording.run import Run, lock
-from ballbot_learning.recording.summary import save_model, save_summary, stored_news, summarise
+from ballbot_learning.recording.summary import save_model, save_summary, stored_news
 from ballbot_learning.wire import messages, topics
 
 RETRY_TIME = 1.0
@@ -44,9 +46,10 @@ class RecorderNode(NeededWhileBalancing):
         experiment = experiment_message(self._run)
         self._capture = Capture(self, self._run.config, experiment, self._on_policy)
         self._display = Display(self, self._run.config, experiment, self._capture.tape)
+        self._flight = FlightRecorder(self._run, self._capture)
         self._ledger = self.publisher(topics.LEDGER)
         self.subscribe(topics.PROPOSAL, self._on_proposal)
-        self.subscribe(topics.STATUS, self._on_status)
+        self.subscribe(topics.STATUS, self._on_status, 10)
         self.create_service(srv.GetRollout, topics.GET_ROLLOUT, self._serve)
         self.every(0.05, self._work)
 
@@ -81,6 +84,7 @@ class RecorderNode(NeededWhileBalancing):
 
     def _on_status(self, status: msg.Status) -> None:
         self._display.show_status(status)
+        self._flight.on_status(status)
         truth = None if self.attended else self._capture.latest(topics.TRUTH)
         falls = max(status.falls, truth.falls if truth else 0)
         news = self._news._replace(falls=self._news.falls + max(0, falls - self._falls_seen))
@@ -104,11 +108,13 @@ class RecorderNode(NeededWhileBalancing):
 
     def _work(self) -> None:
         self._capture.fetch()
+        if not self.lock_step:
+            self._flight.watch_supervisor()
         if time.monotonic() >= self._retry_at:
             self._save()
         self._display.show_motion()
         self._capture.tidy()
-        if not self.attended and not self._capture.outcomes:
+        if not self.attended and not (self._capture.outcomes or self._flight.pending):
             if self._news.problem:
                 raise RefusedError(self._news.problem)
             self.done |= self._news.finished
@@ -118,8 +124,10 @@ class RecorderNode(NeededWhileBalancing):
         problem = ""
         try:
             self._save_rollouts(hurry=closing)
-            if self._unsaved or (closing and not self._news.finished):
-                self._save_summary(report=closing or self._news.finished)
+            if incident := self._flight.save(hurry=closing):
+                self.get_logger().info(f"the last {FLIGHT_TIME:g} s are saved in {incident}")
+            if self._unsaved or incident or (closing and not self._news.finished):
+                self._save_summary(report=closing or self._news.finished or bool(incident))
         except OSError as error:
             problem = f"cannot write to {self._run.path}: {error.strerror}"
             self._retry_at = time.monotonic() + RETRY_TIME
@@ -145,7 +153,8 @@ class RecorderNode(NeededWhileBalancing):
             self._unsaved = True
 
     def _save_summary(self, report: bool) -> None:
-        summary = summarise(self._run, self._news)
+        run = self._run
+        summary = summarise(run.records, run.plant, run.config.learning, self._news)
         if self._model:
             save_model(self._run, parse_yaml(self._model.encode()))
         if report:

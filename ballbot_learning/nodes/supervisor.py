@@ -15,9 +15,10 @@ from std_srvs.srv import Trigger
 from ballbot_learning import msg
 from ballbot_learning.control.controller import Command, Mode
 from ballbot_learning.errors import RefusedError
+from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.requests import HOLD_THE_ROBOT, REQUESTS
-from ballbot_learning.experiment.standby import TICK, Standby
+from ballbot_learning.experiment.standby import TICK, UNFIT, Standby
 from ballbot_learning.experiment.supervisor import Phase, Supervisor
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop
@@ -30,9 +31,6 @@ from ballbot_learning.robot.state import Values
 from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.wire import messages, topics, views
 from ballbot_learning.wire.drivers import set_stamp
-
-UNATTENDED_SILENCE = 30.0
-"""A simulation whose controller has said nothing for this long, in s, is given up."""
 
 
 class SupervisorNode(BallbotNode):
@@ -48,12 +46,13 @@ class SupervisorNode(BallbotNode):
         self._held = False
         self._taped = 0
         self._reported = 0
+        self._announced = ("", False)
         self._loop_delay = 0.0
         self._leaving = False
 
         self._policy = self.publisher(topics.POLICY)
         self._outcome = self.publisher(topics.OUTCOME, 10)
-        self._status = self.publisher(topics.STATUS)
+        self._status = self.publisher(topics.STATUS, 10)
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.subscribe(topics.CONTROL, self._on_control, BACKLOG)
         self.subscribe(topics.LEDGER, self._on_ledger)
@@ -63,7 +62,8 @@ class SupervisorNode(BallbotNode):
             self.create_service(Trigger, f"supervisor/{name}", functools.partial(self._serve, name))
         self.every(0.1, self._publish_status)
         self.every(1.0, self._look_around)
-        self._standby = None if self.lock_step else Standby(config, supervisor)
+        estimator = Estimator(config.robot, config.estimator)
+        self._standby = None if self.lock_step else Standby(config, supervisor, estimator)
         if self._standby:
             self._torque = self.publisher(topics.TORQUE)
             on_imu = functools.partial(self._on_imu, self._standby)
@@ -114,14 +114,14 @@ class SupervisorNode(BallbotNode):
         self._held = self._must_wait(message)
         if not self._held:
             supervisor.step(orders.control)
-            self._report_outcomes()
+            self._report_events()
             self._order(supervisor.command)
 
     def _must_wait(self, message: msg.Control) -> bool:
         """Simulated time stands still for learner and recorder, so their speed changes nothing."""
         supervisor = self._supervisor
         needs_policy = supervisor.phase is Phase.READY and supervisor.running
-        too_far_ahead = message.step > self._taped + 0.9 * topics.LOCK_STEP_DEPTH
+        too_far_ahead = message.step > self._taped + topics.LOCK_STEP_LEAD
         return too_far_ahead or (needs_policy and not supervisor.agenda.answered)
 
     def _on_taped(self, message: UInt64) -> None:
@@ -138,21 +138,19 @@ class SupervisorNode(BallbotNode):
         self._go_on()
 
     def _on_imu(self, standby: Standby, sample: ImuSample, arrival: float) -> None:
-        self._send(standby.on_imu(sample, arrival))
+        self._send(standby.on_estimate(standby.estimator.on_imu(sample, arrival)))
         self._go_on()
 
     def _tick(self, standby: Standby) -> None:
         self._send(standby.tick())
-        self._report_outcomes()
+        self._report_events()
         if self._orders.is_new(standby.command) or not self._orders.confirmed:
             self._order(standby.command)
-        if not self.attended and standby.control_silence > UNATTENDED_SILENCE:
-            self._supervisor.latch(self._supervisor.why_not_arm())
         self.done = self._leaving and standby.torque_is_off
 
     def _go_on(self) -> None:
         """Publish what is new. In lock-step, a command waits for the answer to a step."""
-        self._report_outcomes()
+        self._report_events()
         if self._standby and self._orders.is_new(self._standby.command):
             self._order(self._standby.command)
         elif self._held:
@@ -169,13 +167,15 @@ class SupervisorNode(BallbotNode):
             self._policy.publish(self._offered)
         self._orders.send(command)
 
-    def _report_outcomes(self) -> None:
+    def _report_events(self) -> None:
         agenda = self._supervisor.agenda
         for outcome in agenda.outcomes[self._reported :]:
             message = msg.Outcome(run=agenda.ledger.run, **outcome._asdict())
             set_stamp(message.stamp, self._supervisor.control.estimate.stamp)
             self._outcome.publish(message)
         self._reported = len(agenda.outcomes)
+        if (self._supervisor.fault, self._supervisor.armed) != self._announced:
+            self._publish_status()
 
     def _publish_status(self) -> None:
         supervisor, standby = self._supervisor, self._standby
@@ -189,7 +189,11 @@ class SupervisorNode(BallbotNode):
             home=list(supervisor.home),
             sensor_age=standby.imu_silence if standby else 0.0,
             loop_delay=self._loop_delay,
+            conditions=supervisor.conditions(),
+            standby_unfit=bool(standby and not standby.fit),
         )
+        set_stamp(status.stamp, supervisor.control.estimate.stamp)
+        self._announced = (supervisor.fault, supervisor.armed)
         self._loop_delay = 0.0
         self._status.publish(status)
 
@@ -200,8 +204,10 @@ class SupervisorNode(BallbotNode):
             if foreign and supervisor.armed:
                 supervisor.latch(foreign)
         values = {"phase": supervisor.phase.value, "waiting for": supervisor.waiting_for()}
-        refusal = "" if supervisor.armed else supervisor.why_not_arm()
-        self._diagnostics.publish(views.diagnostics(self, supervisor.fault, refusal, values))
+        values["conditions"] = supervisor.conditions()
+        unfit = UNFIT if self._standby and not self._standby.fit else ""
+        warning = unfit if supervisor.armed else supervisor.why_not_arm()
+        self._diagnostics.publish(views.diagnostics(self, supervisor.fault, warning, values))
 
 
 def main() -> int:

@@ -2,15 +2,15 @@
 
 from rclpy.serialization import serialize_message
 
-from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Outcome, Result
 from ballbot_learning.experiment.protocol import Purpose
-from ballbot_learning.learning.method import ABORT_COST, Rollout
+from ballbot_learning.experiment.records import Record
+from ballbot_learning.learning.method import Rollout
 from ballbot_learning.recording.bag_reader import Bag
 from ballbot_learning.recording.bag_writer import NAMESPACE, write_bag
-from ballbot_learning.recording.run import Record, Run
+from ballbot_learning.recording.run import Run
 from ballbot_learning.recording.take import Take
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.messages import read_policy
@@ -44,19 +44,19 @@ class Archive:
             defect = reason
         if result.counts and defect:
             result, reason = Result.EXCLUDED, defect
+        elif result.counts:
+            result, reason = take.lateness(run.config, self._cost).applied_to(result, reason)
+        if (result, reason) != outcome[1:]:
             (told,) = take.decoded(topics.OUTCOME)
             told.result, told.reason = result.value, reason
             take.entries[topics.OUTCOME] = [
                 (take.entries[topics.OUTCOME][0][0], serialize_message(told))
             ]
 
-        cost, true_cost, terms = None, None, {}
+        record = Record(take.rollout, result, reason, purpose, iteration)
         if result.counts:
             self._latest = {take.rollout: (along := take.trajectory())}
-            terms = scored(self._cost, along, result)
-            cost, truth = sum(terms.values()), take.true_trajectory()
-            true_cost = sum(scored(self._cost, truth, result).values()) if truth else None
-        record = Record(take.rollout, result, reason, purpose, iteration, cost, true_cost, terms)
+            record = record.scored(self._cost, along, take.true_trajectory())
         if trials and (policy := read_policy(trials[0].policy)):
             run.begin(policy)
         with run.adding(record) as folder:
@@ -76,8 +76,3 @@ class Archive:
         if bag.losses:
             raise RecordError(bag.losses[0])
         return Take(number, {topics.CONTROL: controls}).trajectory()
-
-
-def scored(cost: Cost, along: Trajectory, result: Result) -> dict[str, float]:
-    """A rollout's cost by term, with the penalty for an abort."""
-    return cost.terms(along) | ({"abort": ABORT_COST} if result is Result.ABORTED else {})

@@ -8,7 +8,7 @@ from typing import Any
 
 from ballbot_learning.errors import RecordError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_JSON_SIZE = 5_000_000
 
 
@@ -50,9 +50,9 @@ def read_json(path: Path) -> dict[str, Any]:
     version = values.pop("format_version", None) if isinstance(values, dict) else None
     if version is None:
         raise RecordError(f"{path} is not a file of this package: it has no format_version")
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise RecordError(
-            f"{path} has format_version {version}; this release reads {FORMAT_VERSION}"
+            f"{path} has format_version {version}; this release reads 1 to {FORMAT_VERSION}"
         )
     return values
 

@@ -12,11 +12,12 @@ from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError, RefusedError
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.records import Record, cost_terms
 from ballbot_learning.learning.method import Rollout
-from ballbot_learning.recording.archive import scored
 from ballbot_learning.recording.bag_reader import Bag
+from ballbot_learning.recording.reestimate import estimated_again
 from ballbot_learning.recording.relearner import Relearner
-from ballbot_learning.recording.run import Record, Run, is_run
+from ballbot_learning.recording.run import Run, is_run
 from ballbot_learning.recording.scan import Scan
 from ballbot_learning.recording.take import Take, decode
 from ballbot_learning.wire import topics
@@ -61,7 +62,7 @@ class Replay:
         for found in self.find(path):
             config, take = self._changed(found.config), found.take
             try:
-                along = take.estimated_again(config)
+                along = estimated_again(take, config)
             except RecordError as error:
                 self._reject(take.rollout, found.bag, str(error))
                 continue
@@ -111,6 +112,8 @@ class Replay:
                 self._reject(take.rollout, bag.path, f"{last_word.result}: {last_word.reason}")
             elif defect := take.defect(self._changed(recorded).limits.gap):
                 self._reject(take.rollout, bag.path, defect)
+            elif not record and (late := take.lateness(recorded, _cost(recorded))).excludes:
+                self._reject(take.rollout, bag.path, late.remark)
             elif self._is_new(take.identity):
                 short = take.controls[-1].rollout_time < recorded.task.duration - 1e-6
                 guessed = Result.ABORTED if short else Result.COMPLETED
@@ -124,11 +127,11 @@ class Replay:
         take = found.take
         result = found.result
         record = found.record
-        recorded = scored(_cost(found.config), take.trajectory(), result)
+        recorded = cost_terms(_cost(found.config), take.trajectory(), result)
         self.rollouts.append(
             {
                 "id": take.rollout,
-                "cost": sum(scored(_cost(config), along, result).values()),
+                "cost": sum(cost_terms(_cost(config), along, result).values()),
                 "recorded_cost": record.cost if record else sum(recorded.values()),
                 "result": result.value,
                 "bag": str(found.bag),

@@ -10,7 +10,6 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -20,26 +19,13 @@ from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.agenda import Ledger, Result
 from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.records import Record, ledger_of
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.recording.files import commit, read_json, write_json, write_whole
 from ballbot_learning.recording.policy_file import load_policy, save_policy
 
 LOCK_PATIENCE = 1.0
 """How long, in s, the processes of a killed run get to disappear."""
-
-
-@dataclass(frozen=True)
-class Record:
-    """What became of one rollout. Only one that counts has a cost, the sum of its `terms`."""
-
-    id: int
-    result: Result
-    reason: str = ""
-    purpose: str = ""
-    iteration: int = 0
-    cost: float | None = None
-    true_cost: float | None = None
-    terms: dict[str, float] = field(default_factory=dict)
 
 
 class Run:
@@ -85,10 +71,7 @@ class Run:
 
     def ledger(self, problem: str = "") -> Ledger:
         """The state of the record."""
-        discarded = sum(record.result is Result.DISCARDED for record in self.records)
-        driven = len(self.records)
-        counted = tuple(record.id for record in self.counted)
-        return Ledger(self.id, driven + discarded, driven, counted, problem)
+        return ledger_of(self.id, self.records, problem)
 
     def bag(self, rollout: int) -> Path:
         """The folder of a rollout's bag."""

@@ -1,6 +1,5 @@
 """The messages around one rollout, and what they show."""
 
-import bisect
 import collections
 import functools
 from typing import Any
@@ -8,25 +7,31 @@ from typing import Any
 import numpy as np
 from rclpy.serialization import deserialize_message
 
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.controller import LONGEST_HELD_TORQUE, Mode
+from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
-from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.lateness import Lateness, judge_lateness
 from ballbot_learning.robot.state import Values
 from ballbot_learning.wire import topics
-from ballbot_learning.wire.drivers import read_imu, read_joints, seconds
+from ballbot_learning.wire.drivers import seconds
+from ballbot_learning.wire.messages import read_policy
 from ballbot_learning.wire.topics import Topic
 
 Entry = tuple[float, bytes]
 """A serialised message, after its arrival in s."""
-_LONGEST_TAPE = 200_000
+_LONGEST_TAPE = 500_000
+_MISSING_FIELDS = bytes(64)
 
 
 def decode(topic: Topic, data: bytes) -> Any:
-    """Deserialise a message."""
+    """Deserialise a message, of this release or an earlier one.
+
+    Recorded messages only ever gain fields at their end. Zeros fill those that it lacks.
+    """
     try:
-        return deserialize_message(data, topic.type)
+        return deserialize_message(data + _MISSING_FIELDS, topic.type)
     except RuntimeError as error:
         raise RecordError(f"a message on {topic.name} is not a valid {topic.type_name}") from error
 
@@ -63,70 +68,33 @@ class Take:
         lost = np.diff([step.step for step in steps]) - 1
         if lost.min() < 0 or lost.max() * period > allowed_gap:
             return f"a gap of {np.abs(lost).max()} control steps in the recording"
-        if (late := max(step.waited for step in steps[1:]) - period) > allowed_gap:
-            return f"a stall: a control step came {1e3 * late:.0f} ms late, over limits.gap"
         for topic in (topics.IMU, topics.JOINTS, topics.STATE):
             if not self.entries[topic]:
                 return f"{topic.name} is missing"
         return ""
 
+    def lateness(self, config: Config, cost: Cost) -> Lateness:
+        """Whether late control steps matter, in a take without a `defect`."""
+        trials = self.decoded(topics.POLICY)
+        policy = read_policy(trials[0].policy) if trials else None
+        waits = [step.waited for step in self.controls[1:]]
+        return judge_lateness(self.trajectory(), waits, policy, config, cost)
+
     def trajectory(self) -> Trajectory:
         """The states and torques as the controller saw and sent them."""
-        return self._along([step.state.tolist() for step in self.controls])
+        return self.along([step.state.tolist() for step in self.controls])
 
     def true_trajectory(self) -> Trajectory | None:
         """The same on the simulator's own state, if that was recorded."""
         truths = self.decoded(topics.TRUTH)
         stamps = [seconds(step.header.stamp) for step in self.controls]
-        nearest = _nearest([truth.stamp for truth in truths], stamps, 0.02)
-        return self._along([truths[i].state.tolist() for i in nearest]) if nearest else None
+        nearest = nearest_indices([truth.stamp for truth in truths], stamps, LONGEST_HELD_TORQUE)
+        return self.along([truths[i].state.tolist() for i in nearest]) if nearest else None
 
-    def estimated_again(self, config: Config) -> Trajectory:
-        """The same with the raw sensors passed through a new estimator.
-
-        It continues from the first recorded state, and takes the joint samples in the order in
-        which the live estimator got them.
-        """
-        imus = [read_imu(message) for message in self.decoded(topics.IMU)]
-        joints = [read_joints(message) for message in self.decoded(topics.JOINTS)]
-        imu_times, joint_times, state_times = (
-            [time for time, _ in self.entries[topic]]
-            for topic in (topics.IMU, topics.JOINTS, topics.STATE)
-        )
-        states = self.decoded(topics.STATE)
-        index = max(0, bisect.bisect_left([s.time for s in states], self.controls[0].time) - 1)
-        first = states[index]
-        used_joints = {seconds(s.header.stamp): s.joints_stamp for s in states}
-        done = _find(imus, imu_times, seconds(first.header.stamp), state_times[index])
-        following = _find(joints, joint_times, first.joints_stamp, state_times[index]) + 1
-        by_stamp = all(np.diff([sample.stamp for sample in joints]) > 0)
-
-        estimator = Estimator(config.robot, config.estimator)
-        shift = first.arrival - imu_times[done]
-        estimator.restore(first.memory)
-        times, estimates = [first.time], [first.state.tolist()]
-        for imu, arrival in zip(imus[done + 1 :], imu_times[done + 1 :], strict=True):
-            last = used_joints.get(imu.stamp) if by_stamp else None
-            while following < len(joints) and (
-                joint_times[following] <= arrival
-                if last is None
-                else joints[following].stamp <= last
-            ):
-                estimator.on_joints(joints[following], joint_times[following] + shift)
-                following += 1
-            estimate = estimator.on_imu(imu, arrival + shift)
-            if estimate.fault and estimate.time <= self.controls[-1].time:
-                raise RecordError(estimate.fault)
-            times.append(estimate.time)
-            estimates.append(estimate.state)
-        nearest = _nearest(times, [step.time for step in self.controls], config.limits.gap)
-        if not nearest:
-            raise RecordError(f"a gap in {topics.IMU.name}")
-        return self._along([estimates[i] for i in nearest])
-
-    def _along(self, states: list[Values]) -> Trajectory:
+    def along(self, states: list[Values]) -> Trajectory:
+        """The rollout's times and torques, with these states."""
         pairs = zip(self.controls, states, strict=True)
-        return Trajectory.from_samples([(step.rollout_time, x, step.torque) for step, x in pairs])
+        return Trajectory.from_samples([(c.rollout_time, x, c.torque - c.assist) for c, x in pairs])
 
 
 class Tape:
@@ -161,14 +129,7 @@ class Tape:
                 kept.popleft()
 
 
-def _find(samples: list[Any], arrivals: list[float], stamp: float, time: float) -> int:
-    """The sample with this stamp, or failing that the one that arrived nearest to `time`."""
-    return min(
-        range(len(samples)), key=lambda i: (samples[i].stamp != stamp, abs(arrivals[i] - time))
-    )
-
-
-def _nearest(known: list[float], wanted: list[float], tolerance: float) -> list[int]:
+def nearest_indices(known: list[float], wanted: list[float], tolerance: float) -> list[int]:
     """The index of the known time nearest to each wanted one; none if any is too far off."""
     if not known:
         return []

@@ -38,10 +38,13 @@ class Model:
 
     They are Kane's equations: each body's inertial and gravity forces, projected on the
     coordinates q = (roll, pitch, yaw, phi_x, phi_y) by the Jacobian of its velocity.
-    `push` is a force on the body's centre of mass, along the world's x and y.
+    `push` is a force on the body's centre of mass, along the world's x and y, and `pull` one on
+    the ball's centre.
     """
 
-    def __init__(self, robot: Robot, push: Sequence[Symbolic] = (0, 0)) -> None:
+    def __init__(
+        self, robot: Robot, push: Sequence[Symbolic] = (0, 0), pull: Sequence[Symbolic] = (0, 0)
+    ) -> None:
         self.robot = robot
         self.state = SX.sym("x", STATE_SIZE)
         self.torque = SX.sym("u", WHEELS)
@@ -55,11 +58,11 @@ class Model:
         ball, body = robot.ball, robot.body
         center = vertcat(*body.center_of_mass)
         inertia = vertcat(*body.inertia)
-        felt = SX.sym("push", 2)
+        on_body, on_ball = SX.sym("push", 2), SX.sym("pull", 2)
         parts = [  # velocity, inertia, and the force needed at zero acceleration
-            (self.velocity_of(center), body.mass, vertcat(-felt, body.mass * GRAVITY)),
+            (self.velocity_of(center), body.mass, vertcat(-on_body, body.mass * GRAVITY)),
             (motion.spin, inertia, casadi.cross(motion.spin, inertia * motion.spin)),
-            (motion.ball_velocity, ball.mass, 0),
+            (motion.ball_velocity, ball.mass, vertcat(-on_ball, 0)),
             (motion.ball_spin, ball.inertia, 0),
             (self.wheel_rates, robot.wheels.inertia, 0),
         ]
@@ -85,8 +88,8 @@ class Model:
         turn = casadi.blockcat([[cos(yaw), -sin(yaw)], [sin(yaw), cos(yaw)]])
         mass_matrix, force = casadi.substitute(
             [casadi.triu2symm(casadi.triu(mass_matrix)), force],
-            [yaw, ball_rates, felt],
-            [SX(0), turn.T @ ball_rates, turn.T @ vertcat(*push)],
+            [yaw, ball_rates, on_body, on_ball],
+            [SX(0), turn.T @ ball_rates, turn.T @ vertcat(*push), turn.T @ vertcat(*pull)],
         )
         body_part, ball_part = casadi.vertsplit(
             casadi.ldl_solve(force, *casadi.ldl(mass_matrix)), 3

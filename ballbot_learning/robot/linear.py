@@ -9,7 +9,7 @@ import numpy as np
 from ballbot_learning.robot.compiled import Compiled, function
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.parameters import Drive, Robot
-from ballbot_learning.robot.state import PITCH, RATES, ROLL, STATE_SIZE, WHEELS, Array, Pose, Values
+from ballbot_learning.robot.state import PITCH, RATES, ROLL, STATE_SIZE, WHEELS, Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,6 @@ class Linearisation:
     a: Array
     b: Array
     causes: Array
-
-    def explain(self, before: Values, after: Values) -> Array:
-        """The time integral of the causes that turned one state's rates into another's."""
-        change = [new - old for new, old in zip(after, before, strict=True)]
-        return self.causes @ Pose.of(after).view(change)[RATES]
 
 
 @functools.lru_cache(8)

@@ -1,7 +1,7 @@
 """What the drivers send, as plain values. Stamps are in seconds."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 from ballbot_learning.robot.rotation import Quaternion, Vector
 
@@ -16,11 +16,39 @@ class ImuSample(NamedTuple):
 
 
 class JointSample(NamedTuple):
-    """Joint angles by name. Velocities are not read: drivers often leave them out."""
+    """Joint angles by name. It may hold any of the wheels, and other joints too."""
 
     stamp: float
     names: Sequence[str]
     positions: Sequence[float]
+
+
+class JointRateSample(NamedTuple):
+    """A `JointSample` with velocities, which stand in for positions that are absent or fixed."""
+
+    stamp: float
+    names: Sequence[str]
+    positions: Sequence[float]
+    velocities: Sequence[float]
+
+
+Joints = JointSample | JointRateSample
+Sample = ImuSample | Joints
+
+
+class Plant(Protocol):
+    """A robot and its drivers, in simulated time. The package sees nothing else of it."""
+
+    @property
+    def period(self) -> float:
+        """The length of a step, in s."""
+
+    def step(self, command: Sequence[float]) -> Iterable[Sample]:
+        """Hold the drivers' command for one period, and return the samples that arrive in it.
+
+        The command is zero while the robot is disarmed. Until the first one that is not, the
+        robot is held upright.
+        """
 
 
 class Estimate(NamedTuple):

@@ -14,6 +14,7 @@ import numpy as np
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import WHEELS, Values
 from ballbot_learning.simulation.plants import Motion
+from ballbot_learning.simulation.settings import Habits
 
 TIME_STEP = 0.001
 BACKLASH = math.radians(0.5)
@@ -25,7 +26,7 @@ _SCENE = """
   <option timestep="{step}" cone="elliptic" impratio="10" integrator="implicitfast"/>
   <default><geom contype="0" conaffinity="0"/></default>
   <worldbody>
-    <geom name="floor" type="plane" size="0 0 1"/>
+    <geom name="floor" type="plane" size="0 0 1" zaxis="{normal}"/>
     <body name="ball" pos="0 0 {ball.radius}">
       <freejoint name="ball"/>
       <inertial pos="0 0 0" mass="{ball.mass}"
@@ -48,7 +49,8 @@ _SCENE = """
 """
 _WHEEL = """
       <body pos="{position}">
-        <joint name="rotor{index}" axis="{axle}" armature="{rotor}"/>
+        <joint name="rotor{index}" axis="{axle}" armature="{rotor}"
+               frictionloss="{stiction}" solreffriction="0.002 1" solimpfriction="0.99 0.999"/>
         <joint axis="{axle}" range="-{gap} {gap}" solreflimit="0.002 1" solimplimit="0.99 0.999"/>
         <joint axis="{roller}"/>
         <geom name="wheel{index}" size="{radius}" mass="{mass}"/>
@@ -60,23 +62,25 @@ _PAIR = '<pair geom1="ball" geom2="wheel{index}" condim="3" friction="1 1" solre
 class ContactMechanics:
     """The accelerometer is MuJoCo's, averaged over the steps of a period."""
 
-    def __init__(self, robot: Robot, period: float) -> None:
+    def __init__(self, robot: Robot, period: float, habits: Habits) -> None:
         self._radius = robot.ball.radius
         self._substeps = math.ceil(period / TIME_STEP - 1e-9)
-        self._model = mujoco.MjModel.from_xml_string(_scene(robot, period / self._substeps))
+        self._rise = np.tan(habits.slope)
+        self._model = mujoco.MjModel.from_xml_string(_scene(robot, period / self._substeps, habits))
         self._data = data = mujoco.MjData(self._model)
         self._ball = data.joint("ball")
         self._body = data.joint("body")
         self._push = data.body("body").xfrc_applied[:2]
+        self._pull = data.body("ball").xfrc_applied[:2]
         first = self._model.joint("rotor0")
         self._hinges = data.qpos[first.qposadr[0] :].reshape(WHEELS, 3)
         self._rates = data.qvel[first.dofadr[0] :: 3]
         self._torques = data.qfrc_applied[first.dofadr[0] :: 3]
         self._angles = np.zeros(WHEELS)
 
-    def step(self, torque: Values, push: Values) -> Motion:
+    def step(self, torque: Values, push: Values, pull: Values) -> Motion:
         """Advance one period."""
-        self._torques[:], self._push[:] = torque, push
+        self._torques[:], self._push[:], self._pull[:] = torque, push, pull
         force, reading = np.zeros(3), self._data.sensordata
         for _ in range(self._substeps):
             mujoco.mj_step(self._model, self._data)
@@ -97,6 +101,8 @@ class ContactMechanics:
     def place(self, upright: Motion) -> None:
         """Stand still with the position, heading and wheel angles of `upright`."""
         mujoco.mj_resetData(self._model, self._data)
+        height = self._radius * (math.hypot(1, *self._rise) + self._rise @ upright.phi)
+        self._ball.qpos[2] = self._body.qpos[2] = height
         for _ in range(300):  # Sink into the soft contacts, as a held robot has.
             self._ball.qpos[:2] = self._body.qpos[:2] = self._radius * np.array(upright.phi)
             self._body.qpos[3:] = np.roll(upright.orientation, 1)
@@ -107,7 +113,7 @@ class ContactMechanics:
         self._angles = np.array(upright.wheel_angles)
 
 
-def _scene(robot: Robot, step: float) -> str:
+def _scene(robot: Robot, step: float, habits: Habits) -> str:
     """The wheels' small masses are taken out of the body, so that the totals are the robot's."""
     wheels, body = robot.wheels, robot.body
     wheel_mass = WHEEL_MASS_SHARE * body.mass
@@ -128,6 +134,7 @@ def _scene(robot: Robot, step: float) -> str:
                 axle=_text(np.cross(roller, normal)),
                 roller=_text(roller),
                 rotor=wheels.inertia,
+                stiction=habits.stiction,
                 gap=BACKLASH / 2,
                 radius=wheels.radius,
                 mass=wheel_mass,
@@ -136,6 +143,7 @@ def _scene(robot: Robot, step: float) -> str:
     mass = body.mass - WHEELS * wheel_mass
     return _SCENE.format(
         step=step,
+        normal=_text([*-np.tan(habits.slope), 1]),
         ball=robot.ball,
         center=_text(moment / mass),
         mass=mass,

@@ -38,8 +38,10 @@ class Drives:
         self._commands = collections.deque([[0.0] * WHEELS] * length, maxlen=length)
         self._reached = [0.0] * WHEELS
 
-    def torque(self, command: Values, rates: Values, noise: Vector) -> list[float]:
-        """The mean torque on each wheel over the coming period."""
+    def torque(
+        self, command: Values, strengths: Values, rates: Values, noise: Vector
+    ) -> list[float]:
+        """The mean torque on each wheel over the coming period; `strengths` scale the gain."""
         drive, limit, torques = self._drive, self._limit, []
         self._commands.append([max(-limit, min(limit, value)) for value in command])
         for i, (older, newer) in enumerate(zip(self._commands[0], self._commands[1], strict=True)):
@@ -48,7 +50,7 @@ class Drives:
             mean, self._reached[i] = lagged(self._reached[i], target, drive.lag, self._period)
             friction = drive.coulomb_friction * math.tanh(rates[i] / FRICTION_SMOOTHING)
             friction += drive.viscous_friction * rates[i]
-            torques.append(drive.gain * mean - friction + self._noise * noise[i])
+            torques.append(strengths[i] * drive.gain * mean - friction + self._noise * noise[i])
         return torques
 
 

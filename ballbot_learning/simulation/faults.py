@@ -10,11 +10,8 @@ from ballbot_learning.robot.state import GRAVITY, WHEELS
 from ballbot_learning.simulation.plants import Motion
 from ballbot_learning.simulation.settings import Fault
 
-TIMING_FAULTS = (
-    *("imu_silent", "imu_slow", "joints_silent", "joints_slow"),
-    *("zero_stamps", "repeated_stamps", "bursty_stamps", "stamp_jump"),
-)
-"""These drop messages or spoil stamps, so the nodes can show them only on the wall clock."""
+WALL_CLOCK_FAULTS = ("imu_silent", "imu_slow", "stamp_jump")
+"""Lock-step takes its pace from the IMU, so the nodes can show these only on the wall clock."""
 _BURST = 0.02
 
 

@@ -28,10 +28,10 @@ class Motion(NamedTuple):
 
 
 class Mechanics(Protocol):
-    """Bodies that move under wheel torques and a horizontal push, one sample period at a time."""
+    """Bodies that move one sample period at a time, on a floor that may slope."""
 
-    def step(self, torque: Values, push: Values) -> Motion:
-        """Advance one period."""
+    def step(self, torque: Values, push: Values, pull: Values) -> Motion:
+        """Advance under wheel torques, and horizontal forces on the body and on the ball."""
 
     def place(self, upright: Motion) -> None:
         """Stand still with the position, heading and wheel angles of `upright`."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ballbot_learning.robot.parameters import HALF_TURN, Robot
+from ballbot_learning.robot.rotation import ZERO, Vector
 from ballbot_learning.settings import setting
 
 FaultKind = Literal[
@@ -62,6 +63,44 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Habits:
+    """What sound drivers, drives and floors do all the same. By default they do none of it."""
+
+    imu_jitter: float = setting(0.0, "The IMU's stamps are off by up to this", "s", (0, 0.02))
+    joint_jitter: float = setting(0.0, "The joints' stamps are off by up to this", "s", (0, 0.02))
+    refresh: Vector = setting(ZERO, "Each drive renews its reading this often", "s", (0, 0.1))
+    split_joints: bool = setting(False, "Each wheel has a message of its own")
+    velocities_only: bool = setting(False, "The joint messages have no positions")
+    failed_reads: float = setting(0.0, "Joint messages of NaN, zeros or -π", "a minute", (0, 6000))
+    lost_samples: float = setting(0.0, "Share of the messages that never arrive", "", (0, 0.2))
+    stall: float = setting(
+        0.0, "Once a minute, messages wait this long and come in a burst", "s", (0, 0.06)
+    )
+    gyro_spikes: float = setting(0.0, "Gyro samples that are 1.5 rad/s off", "a minute", (0, 600))
+    vibration: Vector = setting(
+        ZERO, "Frequency of 0.15 rad/s and 3 m/s² on each of the IMU's axes", "Hz", (0, 500)
+    )
+    encoder_counts: int | None = setting(
+        None, "Counts a wheel turn; null for the plant's", "", (50, 10**7)
+    )
+    ball_spin: float = setting(0.0, "Share of the yaw that the wheels do not show", "", (0, 1))
+    slope: tuple[float, float] = setting(
+        (0.0, 0.0), "The floor's rise along x and y", "rad", (-0.2, 0.2)
+    )
+    rug: float = setting(
+        0.0, "Rolling resistance from 1 to 2 m ahead, as a share of the weight", "", (0, 0.2)
+    )
+    battery: float = setting(1.0, "Share of the torque that the battery sinks to", "", (0.1, 1))
+    battery_time: float = setting(120.0, "How long it takes to sink", "s", (0, 1e6))
+    motor_gains: Vector = setting((1.0, 1.0, 1.0), "Each motor's relative strength", "", (0.1, 3))
+    stiction: float = setting(
+        0.0, "Dry friction that holds a wheel still, in place of the plant's", "N m", (0, 5)
+    )
+    cogging: float = setting(0.0, "Torque ripple, 42 times a wheel turn", "N m", (0, 5))
+    roller_bumps: float = setting(0.0, "Torque ripple, 12 times a wheel turn", "N m", (0, 5))
+
+
+@dataclass(frozen=True)
 class SimulatorSettings:
     """The simulated robot. No other node reads these."""
 
@@ -73,4 +112,5 @@ class SimulatorSettings:
     )
     raw_imu: bool = setting(False, "The IMU reports no orientation")
     heading: float = setting(0.0, "Heading at the start, in the IMU's world", "rad", HALF_TURN)
+    habits: Habits = Habits()
     faults: tuple[Fault, ...] = setting((), "Faults and pushes to inject")

@@ -7,15 +7,16 @@ from ballbot_learning.errors import ConfigError
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
-from ballbot_learning.robot.samples import ImuSample, JointSample
+from ballbot_learning.robot.samples import ImuSample, JointSample, Sample
 from ballbot_learning.robot.state import FALLEN, GRAVITY, WHEELS, YAW, Values, compose_state, tilt
 from ballbot_learning.robot.wheels import from_command
 from ballbot_learning.simulation import faults
 from ballbot_learning.simulation.devices import Drives, Sensors, gaussian_vectors
+from ballbot_learning.simulation.habits import DriverHabits, PhysicalHabits
 from ballbot_learning.simulation.hands import GESTURES, LYING, Hands
 from ballbot_learning.simulation.plants import REAL, Imperfections, Mechanics, Motion, true_robot
 from ballbot_learning.simulation.rigid import RigidMechanics
-from ballbot_learning.simulation.settings import Fault, SimulatorSettings
+from ballbot_learning.simulation.settings import Fault, Habits, SimulatorSettings
 
 EPOCH = 1.0
 """The first stamp, since zero would mean that a driver sets none."""
@@ -23,7 +24,10 @@ ON_THE_FLOOR = 1.5 * FALLEN
 
 
 class Simulator:
-    """The robot starts upright in the operator's hands, who lets go at the first torque."""
+    """A `Plant`. The operator holds the robot upright, and lets go at the first torque.
+
+    `state` is the truth, for scoring only. Stamps are `time` plus `stamp_offset`.
+    """
 
     def __init__(
         self, model: Robot, plant: str, seed: int, settings: SimulatorSettings = SimulatorSettings()
@@ -32,9 +36,16 @@ class Simulator:
         self.period = 1 / robot.imu.rate
         self.faults = list(settings.faults)
         self.falls = 0
-        self._mechanics = _mechanics(robot, plant, self.period)
+        self.stamp_offset = 0.0
+        habits = settings.habits
+        self._mechanics = _mechanics(robot, plant, self.period, habits)
         flaws = Imperfections() if plant == "ideal" else REAL
-        self._drives = Drives(robot, flaws, self.period)
+        if habits.encoder_counts:
+            flaws = replace(flaws, encoder_step=math.tau / habits.encoder_counts)
+        drive = replace(robot.drive, coulomb_friction=0.0) if habits.stiction else robot.drive
+        self._drives = Drives(replace(robot, drive=drive), flaws, self.period)
+        self._physics = PhysicalHabits(robot, habits, seed)
+        self._drivers = DriverHabits(habits, seed)
         self._sensors = Sensors(robot, flaws, settings.raw_imu)
         self._noise = gaussian_vectors(seed)
         self._torque = [0.0] * WHEELS
@@ -51,11 +62,6 @@ class Simulator:
         """The simulated time, in s."""
         return EPOCH + self._steps * self.period
 
-    def command(self, values: Values) -> None:
-        """Set the torque, which is then held. As in ros2_control, a bad command is ignored."""
-        if len(values) == WHEELS and math.isfinite(sum(values)):
-            self._torque = from_command(self.robot.wheels, values)
-
     def handle(self, gesture: str) -> None:
         """Have the operator take the robot and make one of `hands.GESTURES`."""
         if gesture not in (*GESTURES, LYING):
@@ -68,9 +74,17 @@ class Simulator:
         delay = self.time - self._released_at + (fault.time or 0.0)
         self.faults.append(replace(fault, time=delay))
 
-    def step(self) -> None:
-        """Advance one sample period."""
-        wanted, push = list(self._torque), [0.0, 0.0]
+    def step(self, command: Values) -> list[Sample]:
+        """Advance one sample period. As in ros2_control, a bad command leaves the last in force."""
+        if len(command) == WHEELS and math.isfinite(sum(command)):
+            self._torque = from_command(self.robot.wheels, command)
+        self._move()
+        self._steps += 1
+        return self._drivers.deliver(self.time + self.stamp_offset, *self._sense())
+
+    def _move(self) -> None:
+        physics, push = self._physics, [0.0, 0.0]
+        wanted = list(self._torque)
         for fault in self._active():
             faults.spoil_torque(fault, wanted)
             push = [push[0] + fault.force[0], push[1] + fault.force[1]]
@@ -79,12 +93,14 @@ class Simulator:
             self._mechanics.place(self._motion)
             self._hands = None
             self._released_at = min(self._released_at, self.time)
-        ripple = next(self._noise) if any(self._torque) else ZERO
-        torque = self._drives.torque(wanted, self._motion.wheel_rates, ripple)
+        noise = next(self._noise) if any(self._torque) else ZERO
+        strengths = physics.strengths(self.time - self._released_at)
+        torque = self._drives.torque(wanted, strengths, self._motion.wheel_rates, noise)
         if self._hands:
             self._motion = self._hands.step(torque)
         else:
-            self._motion = self._mechanics.step(torque, push)
+            torque = physics.with_ripple(torque, self._motion)
+            self._motion = self._mechanics.step(torque, push, physics.rug_force(self._motion))
         motion = self._motion
         self.state = compose_state(
             motion.orientation, motion.spin, motion.phi, motion.phi_rate, self.state[YAW]
@@ -92,12 +108,13 @@ class Simulator:
         if not self._hands and not tilt(self.state) < ON_THE_FLOOR:
             self.falls += 1
             self.handle(LYING)
-        self._steps += 1
 
-    def sense(self, stamp: float) -> tuple[JointSample | None, ImuSample | None]:
+    def _sense(self) -> tuple[JointSample | None, ImuSample | None]:
         """Read the sensors. A faulty driver may send nothing."""
-        imu: ImuSample | None = self._sensors.imu(stamp, self._motion, self._noise)
-        joints: JointSample | None = self._sensors.joints(stamp, self._motion)
+        stamp = self.time + self.stamp_offset
+        felt = self._physics.felt(self._motion, self.state[YAW], self.time, self.period)
+        imu: ImuSample | None = self._sensors.imu(stamp, felt, self._noise)
+        joints: JointSample | None = self._sensors.joints(stamp, felt)
         for fault in self._active():
             imu = imu and faults.spoil_imu(fault, imu, self._last_imu, self._motion)
             joints = joints and faults.spoil_joints(fault, joints, self._last_joints)
@@ -112,13 +129,13 @@ class Simulator:
         return [fault for fault in self.faults if -1e-9 <= age(fault) < fault.duration - 1e-9]
 
 
-def _mechanics(robot: Robot, plant: str, period: float) -> Mechanics:
+def _mechanics(robot: Robot, plant: str, period: float, habits: Habits) -> Mechanics:
     if plant in ("ideal", "rough"):
-        return RigidMechanics(robot, period)
+        return RigidMechanics(robot, period, habits)
     if plant != "contact":
         raise ConfigError(f"the simulated plants are ideal, rough and contact, not {plant!r}")
     try:
         from ballbot_learning.simulation.contact import ContactMechanics
     except ModuleNotFoundError as error:
         raise ConfigError("the contact plant needs MuJoCo: pip install mujoco") from error
-    return ContactMechanics(robot, period)
+    return ContactMechanics(robot, period, habits)

@@ -5,10 +5,11 @@ import math
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import Imu, JointState
 
-from ballbot_learning.robot.samples import ImuSample, JointSample
+from ballbot_learning.robot.samples import ImuSample, JointRateSample, Joints, JointSample
 
-NO_ORIENTATION = -1.0
-"""REP-145's mark, in the first element of the orientation's covariance."""
+NOT_MEASURED = -1.0
+"""REP-145's mark, in the first element of a covariance, for a part that is not measured."""
+_UNKNOWN = (math.nan, math.nan, math.nan)
 
 
 def seconds(stamp: Time) -> float:
@@ -27,12 +28,14 @@ def read_imu(message: Imu) -> ImuSample:
     q = message.orientation
     gyro = message.angular_velocity
     force = message.linear_acceleration
-    raw = message.orientation_covariance[0] == NO_ORIENTATION
+    raw = message.orientation_covariance[0] == NOT_MEASURED
+    no_gyro = message.angular_velocity_covariance[0] == NOT_MEASURED
+    no_force = message.linear_acceleration_covariance[0] == NOT_MEASURED
     return ImuSample(
         seconds(message.header.stamp),
         None if raw else (q.x, q.y, q.z, q.w),
-        (gyro.x, gyro.y, gyro.z),
-        (force.x, force.y, force.z),
+        _UNKNOWN if no_gyro else (gyro.x, gyro.y, gyro.z),
+        _UNKNOWN if no_force else (force.x, force.y, force.z),
     )
 
 
@@ -42,23 +45,26 @@ def write_imu(message: Imu, sample: ImuSample) -> Imu:
     gyro = message.angular_velocity
     force = message.linear_acceleration
     set_stamp(message.header.stamp, sample.stamp)
-    message.orientation_covariance[0] = 0.0 if sample.orientation else NO_ORIENTATION
+    message.orientation_covariance[0] = 0.0 if sample.orientation else NOT_MEASURED
     q.x, q.y, q.z, q.w = sample.orientation or (0.0, 0.0, 0.0, 0.0)
     gyro.x, gyro.y, gyro.z = sample.gyro
     force.x, force.y, force.z = sample.acceleration
     return message
 
 
-def read_joints(message: JointState) -> JointSample:
+def read_joints(message: JointState) -> Joints:
     """The sample in a joint message."""
-    return JointSample(seconds(message.header.stamp), message.name, message.position)
+    sample = JointSample(seconds(message.header.stamp), message.name, message.position)
+    return JointRateSample(*sample, message.velocity) if message.velocity else sample
 
 
-def write_joints(message: JointState, sample: JointSample) -> JointState:
+def write_joints(message: JointState, sample: Joints) -> JointState:
     """Fill a joint message, and return it. As in ros2_control, what is not measured is NaN."""
     set_stamp(message.header.stamp, sample.stamp)
     message.name = list(sample.names)
     message.position = sample.positions
     if len(message.effort) != len(sample.names):
         message.velocity = message.effort = [math.nan] * len(sample.names)
+    if isinstance(sample, JointRateSample):
+        message.velocity = sample.velocities
     return message

@@ -44,6 +44,8 @@ def read_control(message: msg.Control, first_sequence: int = 0) -> Control:
         message.sequence - first_sequence,
         message.rollout,
         message.rollout_time,
+        message.waited,
+        message.assist.tolist(),
     )
 
 
@@ -55,6 +57,8 @@ def write_control(message: msg.Control, control: Control) -> None:
     message.sequence = control.sequence
     message.rollout = control.rollout
     message.rollout_time = control.rollout_time
+    message.waited = control.waited
+    message.assist[:] = control.assist
 
 
 def read_policy(message: msg.Policy) -> Policy | None:

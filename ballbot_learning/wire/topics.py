@@ -14,7 +14,9 @@ from ballbot_learning import msg
 
 GET_ROLLOUT = "recorder/get_rollout"
 LOCK_STEP_DEPTH = 2000
-"""In lock-step the simulation gets ahead of the recorder by fewer steps than this."""
+LOCK_STEP_LEAD = 500
+"""In lock-step the simulation gets at most this many steps ahead of the recorder. The topics are
+deep enough for that, with a joint message for each wheel."""
 
 
 class Topic(NamedTuple):
@@ -66,6 +68,7 @@ ODOMETRY = Topic("odom", Odometry)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray)
 
 CLOCK = Topic("clock", Clock, lossy=True)
+DELIVERY = Topic("delivery", msg.Delivery)
 TAPED = Topic("taped", UInt64, latched=True)
 TRUTH = Topic("truth", msg.Truth, lossy=True)
 

@@ -14,7 +14,7 @@ import numpy as np
 from ballbot_learning.control.closed_loop import ClosedLoop
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.experiment.studies.parallel import Reporter, run_all
+from ballbot_learning.studies.parallel import Reporter, run_all
 from ballbot_learning.learning.method import ABORT_COST, Method, Problem, Rollout
 from ballbot_learning.learning.methods import METHODS
 from ballbot_learning.learning.pi2 import Pi2

@@ -1,0 +1,77 @@
+"""From wanted torques to commands: for the drives as they are, and within limit and grip."""
+
+from ballbot_learning.control.disturbance import DisturbanceObserver
+from ballbot_learning.robot.grip import Grip
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import WHEELS, Values
+
+WEAKEST_FOR_A_POLICY = 0.8
+"""A policy never meets drives that are weaker than this share of the model's."""
+
+
+class Allocation:
+    """Only what reaches the ball takes grip, so weak drives and friction get more of a command."""
+
+    def __init__(self, robot: Robot, observer: DisturbanceObserver) -> None:
+        self._limit = robot.wheels.max_torque
+        self._grip = Grip(robot)
+        self._observer, self._drives = observer, observer.drives
+
+    def for_balancing(self, state: Values, torque: Values) -> list[float]:
+        """The commands that put `torque` on the ball."""
+        friction = self._observer.friction(state)
+        parts = zip(torque, friction, self._drives.strengths, strict=True)
+        commands = [(wanted + lost) / strength for wanted, lost, strength in parts]
+        return self._feasible(state, commands, friction)
+
+    def for_policy(self, state: Values, torque: Values) -> tuple[list[float], list[float]]:
+        """The commands for a policy's `torque`, and the part of them that assists weak drives.
+
+        The rest of the robot's flaws are the learner's to find. As on the model, a policy is
+        clipped wheel by wheel.
+        """
+        limit = self._limit
+        boosts = [max(1.0, WEAKEST_FOR_A_POLICY / each) for each in self._drives.strengths]
+        pairs = zip(boosts, torque, strict=True)
+        commands = [max(-limit, min(limit, boost * value)) for boost, value in pairs]
+        commands = self._feasible(state, commands, self._observer.friction(state))
+        return commands, [u - u / boost for u, boost in zip(commands, boosts, strict=True)]
+
+    def delivered(self, state: Values, commands: Values) -> list[float]:
+        """The torques that these commands put on the ball, at most."""
+        return self._delivered(commands, self._observer.friction(state))
+
+    def _delivered(self, commands: Values, friction: Values) -> list[float]:
+        drives = self._drives
+        parts = zip(commands, friction, drives.strengths, drives.strength_errors, strict=True)
+        return [min(s + error, max(s, 1.0)) * u - lost for u, lost, s, error in parts]
+
+    def _feasible(self, state: Values, commands: list[float], friction: Values) -> list[float]:
+        """Commands within the motors' limit and the wheels' grip.
+
+        Clipping one wheel would spin the robot. So the heading gives way first, and the rest of
+        the torque on the ball keeps its direction.
+        """
+        if (load := self._load(state, commands, friction)) <= 1:
+            return commands
+        strengths = self._drives.strengths
+        idle = [lost / strength for lost, strength in zip(friction, strengths, strict=True)]
+        turning = sum(s * (u - i) for u, i, s in zip(commands, idle, strengths)) / WHEELS  # noqa: B905
+        upright = [u - turning / s for u, s in zip(commands, strengths, strict=True)]
+        low, high = upright, commands
+        if (lower := self._load(state, upright, friction)) >= 1:
+            low, high, load, lower = (
+                idle,
+                upright,
+                lower,
+                min(self._load(state, idle, friction), 0.9),
+            )
+        for _ in range(3):  # The load is convex along the way, so each secant stays within it.
+            share = (1 - lower) / (load - lower)
+            low = [a + share * (b - a) for a, b in zip(low, high, strict=True)]
+            lower = min(self._load(state, low, friction), 1.0)
+        return [max(-self._limit, min(self._limit, value)) for value in low]
+
+    def _load(self, state: Values, commands: Values, friction: Values) -> float:
+        grip = self._grip.load(state, self._delivered(commands, friction))
+        return max(max(map(abs, commands)) / self._limit, grip)

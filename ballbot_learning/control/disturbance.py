@@ -1,0 +1,176 @@
+"""What pushes the robot besides its commands: the floor, friction, and drives that differ."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ballbot_learning.control.drives import DriveEstimate
+from ballbot_learning.robot.dynamics import FRICTION_SMOOTHING, rest_state
+from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import (
+    GRAVITY,
+    PITCH,
+    RATES,
+    ROLL,
+    WHEELS,
+    YAW,
+    Array,
+    Pose,
+    Values,
+    speed,
+)
+from ballbot_learning.robot.wheels import transmission
+
+WINDOW = 0.03
+"""The observer is updated this often, in s."""
+LONGEST_WINDOW = 0.12
+DRIVES_WINDOW = 0.09
+SMOOTHING_TIME = 0.1
+USUAL_DELAY = 0.025
+"""How long, in s, a torque is taken to trail its command, unless the model says more."""
+LEAN_TIME = 1.5
+BIAS_TIME = 0.25
+FIRST_TIME = 0.2
+"""The lean's average starts this short, in s, and lengthens with experience."""
+MAX_LEAN = 0.15
+DRIVING_SPEED = 0.25
+"""In m/s. A slower robot may only be rocking in its place."""
+SURE_FRICTION = 0.9
+"""Making up for more friction than there is would make the wheels chatter."""
+
+
+class Evidence(NamedTuple):
+    """One update, smoothed, with a value for each wheel.
+
+    The motors should have given `torques`, in N m, which are `changing` at this many N m/s. The
+    motion says that they gave `surprise` more. A wheel is `stuck` from 0 to 1. `push` is the
+    lean, in rad, that only a force from outside explains.
+    """
+
+    torques: Array
+    changing: Array
+    surprise: Array
+    stuck: Array
+    push: float
+    elapsed: float
+
+
+class DisturbanceObserver:
+    """Inverts the linear model on the measured accelerations, and keeps what is left over.
+
+    The inverse gives two lean angles and three wheel torques. The lean that causes no
+    acceleration is the rest `lean`: it absorbs an off-centre mass, an IMU's offset and a slope.
+    The torques teach `drives`, and the recent mean of what those do not explain is the `bias`:
+    a slope's pull, or a rug's drag. Unlike an integrator, none of these can wind up.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        self._causes = linearise(robot).causes
+        self._radius = robot.ball.radius
+        self._delay = max(USUAL_DELAY, robot.drive.delay + robot.drive.lag)
+        # Upright, the ball's spin less the body's is (-phi_y' - roll', phi_x' - pitch', -yaw').
+        relative = [[-1, 0, 0, 0, -1], [0, -1, 0, 1, 0], [0, 0, -1, 0, 0]]
+        self._wheel_rates = transmission(robot) @ relative
+        self._wheel_rows = self._wheel_rates.tolist()
+        moment = (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
+        self._slope_per_torque = robot.drive.gain * transmission(robot).T[:2] / moment
+        self.scale = 0.01 / float(np.abs(self._slope_per_torque).max())
+        """The wheel torque that holds the robot on a slope of 1%: the measure of its size."""
+        self.drives = DriveEstimate(robot, self.scale)
+        rest = rest_state(robot)
+        self.lean = (float(rest[ROLL]), float(rest[PITCH]))
+        self.bias = [0.0] * WHEELS
+        self._experience = self._since_drives = 0.0
+        self._signals = np.zeros((5, WHEELS))
+        self._push = (0.0, 0.0)
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """Begin anew after a stretch that was not seen. What has been learned stays."""
+        self._start: Values | None = None
+        self._time, self._held = 0.0, (0.0, 0.0, 0.0)
+        self._sums = (0.0,) * 6
+
+    def observe(
+        self, time: float, state: Values, command: Values, in_policy: bool
+    ) -> Evidence | None:
+        """Take a state and the command given in it, by a policy or by the balancer."""
+        step = time - self._time
+        (first, second, third), self._time, self._held = self._held, time, command
+        if self._start is None or not 0 <= step < LONGEST_WINDOW:
+            self._start, self._sums, self._applied = state, (0.0,) * 6, command
+            return None
+        share = step / (self._delay + step / 2) if step < self._delay else 1.0
+        a, b, c = self._applied
+        a, b, c = a + share * (first - a), b + share * (second - b), c + share * (third - c)
+        self._applied = (a, b, c)
+        elapsed, roll, pitch, x, y, z = self._sums
+        roll, pitch = roll + step * state[ROLL], pitch + step * state[PITCH]
+        self._sums = (elapsed + step, roll, pitch, x + step * a, y + step * b, z + step * c)
+        if self._sums[0] < WINDOW - 1e-6:
+            return None
+        return self._update(state, in_policy or speed(state, self._radius) > DRIVING_SPEED)
+
+    def friction(self, state: Values) -> list[float]:
+        """The torque, in N m, that friction surely takes from each wheel in this state."""
+        p, q, r, x, y = Pose(yaw=state[YAW]).view(state)[RATES]
+        dry, viscous = self.drives.dry, self.drives.viscous
+        rates = [a * p + b * q + c * r + d * x + e * y for a, b, c, d, e in self._wheel_rows]
+        return [
+            SURE_FRICTION * (dry * math.tanh(rate / FRICTION_SMOOTHING) + viscous * rate)
+            for rate in rates
+        ]
+
+    def describe(self) -> str:
+        """The findings, for the operator."""
+        strengths = self.drives.strengths
+        each = ", ".join(f"{strength:.0%}" for strength in strengths)
+        slope = math.degrees(np.linalg.norm(self._slope_per_torque @ self.bias))
+        return (
+            f"drives at {sum(strengths) / WHEELS:.0%} ({each}), "
+            f"friction {self.drives.dry:.2f} N m, slope or drag {slope:.1f}°"
+        )
+
+    def _update(self, state: Values, driving: bool) -> Evidence:
+        assert self._start is not None
+        heading, (elapsed, roll, pitch, *commands) = Pose(yaw=state[YAW]), self._sums
+        before, after = np.array([heading.view(self._start)[RATES], heading.view(state)[RATES]])
+        self._start, self._sums = state, (0.0,) * 6
+        self._experience += elapsed
+        first_time = FIRST_TIME + self._experience / 3
+        by_roll, by_pitch, *torques = (self._causes @ (after - before)).tolist()
+        self._update_lean(roll - by_roll, pitch - by_pitch, elapsed, min(LEAN_TIME, first_time))
+
+        rates = (self._wheel_rates @ (before + after) / 2).tolist()
+        directions = [math.tanh(rate / FRICTION_SMOOTHING) for rate in rates]
+        stuck = [1 - direction**2 for direction in directions]
+        signals = np.array([torques, commands, directions, rates, stuck])
+        signals[:2] /= elapsed
+        change = (signals - self._signals) / (SMOOTHING_TIME + elapsed)
+        self._signals = signals = self._signals + elapsed * change
+        drives = self.drives
+        given = drives.strengths * signals[1]
+        surprise = np.dot((1, 0, drives.dry, drives.viscous, 0), signals) - given - self.bias
+        share = elapsed / (BIAS_TIME + elapsed)
+        self.bias = (self.bias + share * surprise).tolist()
+        self._since_drives += elapsed
+        if self._since_drives >= DRIVES_WINDOW - 1e-6:
+            drives.update(signals, self._since_drives, driving)
+            self._since_drives = 0.0
+        return Evidence(given, change[1], surprise, signals[4], math.hypot(*self._push), elapsed)
+
+    def _update_lean(self, roll: float, pitch: float, elapsed: float, averaging: float) -> None:
+        """Take the time integral of the lean that caused no acceleration."""
+        errors = (roll - elapsed * self.lean[0], pitch - elapsed * self.lean[1])
+        (x, y), smoothing = self._push, SMOOTHING_TIME + elapsed
+        self._push = (
+            x + (errors[0] - elapsed * x) / smoothing,
+            y + (errors[1] - elapsed * y) / smoothing,
+        )
+        roll, pitch = (
+            max(-MAX_LEAN, min(MAX_LEAN, old + error / (averaging + elapsed)))
+            for old, error in zip(self.lean, errors, strict=True)
+        )
+        self.lean = (roll, pitch)

@@ -1,0 +1,88 @@
+"""The drives as they are today: each motor's strength, and the wheels' friction."""
+
+import numpy as np
+
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import WHEELS, Array
+
+SMOOTHING_TIME = 0.15
+"""In s. Quicker changes of the command mostly answer disturbances, and do not cause motion."""
+STRENGTHS = (0.4, 1.6)
+MOST_FRICTION = 0.15
+"""As a share of the torque limit."""
+USUAL_WHEEL_RATE = 15.0
+NOISE_TIME = 2.0
+MODEL_ERROR = 0.1
+"""The share of a torque by which the model may misjudge its effect."""
+_FLOOR, _STRENGTH, _DRY, _VISCOUS = slice(0, 3), slice(3, 6), 6, 7
+
+
+class DriveEstimate:
+    """A Kalman filter on what a wheel gives for the command u at the rate w, in N m:
+
+        torque = strength * u - dry * tanh(w / 0.3) - viscous * w + floor
+
+    All is relative to the model, so a robot that is heavier than its model has weak drives.
+    `scale` is the wheel torque that holds the robot on a slope of 1%.
+    """
+
+    def __init__(self, robot: Robot, scale: float) -> None:
+        drive = robot.drive
+        dry, viscous = drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
+        most_dry = max(MOST_FRICTION * robot.wheels.max_torque, 1.5 * dry)
+        most_viscous = max(most_dry / USUAL_WHEEL_RATE, 1.5 * viscous)
+        self._values = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
+        self._low = np.array([*[-np.inf] * WHEELS, *[STRENGTHS[0]] * WHEELS, 0, 0])
+        self._high = np.array(
+            [*[np.inf] * WHEELS, *[STRENGTHS[1]] * WHEELS, most_dry, most_viscous]
+        )
+        # A battery, or a wrong mass, changes all strengths alike.
+        self._covariance = _covariance(2 * scale, 0.1, 0.2, most_dry / 3, most_viscous / 4)
+        self._drift = _covariance(scale / 30, 0.001, 0.006, most_dry / 200, most_viscous / 500)
+        self._smooth = np.zeros((5, WHEELS))
+        self._noise = (scale / 2) ** 2
+        self._least_noise = (scale / 20) ** 2
+        self._publish()
+
+    def update(self, signals: Array, elapsed: float, driving: bool) -> None:
+        """Take the rows torque, u, tanh, w and 1 - tanh², `elapsed` after the last.
+
+        Strengths are learned only while `driving`: at rest every command answers a disturbance.
+        """
+        self._smooth += (signals - self._smooth) * (elapsed / (SMOOTHING_TIME + elapsed))
+        torques, commands, directions, rates, stuck = self._smooth
+        values, covariance = self._values, self._covariance + self._drift * elapsed
+        slopes = np.empty((WHEELS, len(values)))
+        slopes[:, _FLOOR], slopes[:, _STRENGTH] = _EYE, _EYE * commands
+        slopes[:, _DRY], slopes[:, _VISCOUS] = -directions, -rates
+        error = torques - slopes @ values
+        self._noise += (error @ error / WHEELS - self._noise) * elapsed / NOISE_TIME
+        # A wheel that stands may have any friction up to the dry one.
+        noise = (stuck * values[_DRY]) ** 2 + (MODEL_ERROR * commands) ** 2
+        noise += self._noise + self._least_noise
+        noise *= 4 * SMOOTHING_TIME / elapsed  # Smoothing makes neighbouring updates alike.
+        shared = covariance @ slopes.T
+        expected = slopes @ shared + _EYE * noise
+        gain = np.linalg.solve(expected, shared.T).T
+        if not driving:
+            gain[_STRENGTH] = 0
+        change = gain @ shared.T
+        self._covariance = covariance - change - change.T + gain @ expected @ gain.T
+        self._values = np.minimum(np.maximum(values + gain @ error, self._low), self._high)
+        self._publish()
+
+    def _publish(self) -> None:
+        values = self._values.tolist()
+        self.floor, self.strengths = values[_FLOOR], values[_STRENGTH]
+        self.dry, self.viscous = values[_DRY], values[_VISCOUS]
+        spreads = np.sqrt(self._covariance.diagonal()).tolist()
+        self.strength_errors, self.dry_error = spreads[_STRENGTH], spreads[_DRY]
+
+
+_EYE = np.eye(WHEELS)
+
+
+def _covariance(floor: float, own: float, common: float, dry: float, viscous: float) -> Array:
+    covariance = np.diag([*[floor] * WHEELS, *[own] * WHEELS, dry, viscous]) ** 2
+    covariance[_STRENGTH, _STRENGTH] += common**2
+    return covariance

@@ -1,0 +1,214 @@
+"""The ball's motion, from the three wheels and the body's own."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ballbot_learning.estimation import wheel
+from ballbot_learning.estimation.encoder import LASTING, Encoder, Noise
+from ballbot_learning.estimation.joint import Joint, joint_values
+from ballbot_learning.estimation.memory import Memory
+from ballbot_learning.estimation.timing import Cadence, ClockOffset, SampleClock
+from ballbot_learning.estimation.wheel import WheelFilter
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.rotation import ZERO, Quaternion, Vector, add, cross, inverse, rotate
+from ballbot_learning.robot.samples import Joints
+from ballbot_learning.robot.state import GRAVITY, WHEELS, Values
+from ballbot_learning.robot.wheels import transmission
+
+SILENCE = 0.07
+"""A wheel that has not been heard of for this long, in s, is missing."""
+RESET_SHOWN = 0.25
+"""For how long, in s, a reset encoder is reported."""
+FROZEN_TURN = 0.1
+"""An encoder that misses this much rotation, in rad, is frozen."""
+MISSED_TIME = 0.5
+SLIP_TIME = 20.0
+SLIP_GATE = 3.0
+BENEFIT_OF_DOUBT = 2.0
+"""Wheels spun off the ball look like a frozen one, so this much rest, in s, clears the charge."""
+_MISSING = "is not in joint_states"
+_RESET = "jumped: its encoder was reset"
+
+
+@dataclass
+class Odometry(Memory):
+    """Where the ball is and how it turns. `ball_spin` is in the world, and may be about z too.
+
+    The accelerometer gives the change of the IMU's velocity, and the gyro the part of it that is
+    the body swinging about the ball. The rest is the ball's. No mass or torque enters.
+    """
+
+    first: Encoder
+    second: Encoder
+    third: Encoder
+    first_joint: Joint
+    second_joint: Joint
+    third_joint: Joint
+    phi: tuple[float, float] = (0.0, 0.0)
+    ball_spin: Vector = ZERO
+    swing_velocity: Vector = ZERO
+    wheel_spin: Vector = ZERO
+    angles: Vector = ZERO
+    spun: float = 0.0
+    slip: float = 0.0
+
+    @classmethod
+    def of(cls, robot: Robot) -> "Odometry":
+        """The odometry of a robot at the origin."""
+        a, b, c = (Encoder(WheelFilter(), Noise(), ClockOffset(), Cadence()) for _ in range(WHEELS))
+        odometry = cls(a, b, c, Joint(), Joint(), Joint())
+        odometry._bind(robot)
+        return odometry
+
+    def _bind(self, robot: Robot) -> None:
+        self._wheels, self._radius, self._lever = (
+            robot.wheels,
+            robot.ball.radius,
+            robot.imu.position,
+        )
+        self.encoders = (self.first, self.second, self.third)
+        joints = (self.first_joint, self.second_joint, self.third_joint)
+        scales = robot.wheels.encoder_scale
+        self._by_name = dict(zip(robot.wheels.joints, zip(self.encoders, joints, scales)))  # noqa: B905
+        self._axes = transmission(robot).tolist()
+        self._spin_per_wheel = np.linalg.inv(transmission(robot)).T.tolist()
+        self.faults = [""] * WHEELS
+
+    @property
+    def imu_velocity(self) -> Vector:
+        """The IMU's velocity in the world."""
+        return add(self.swing_velocity, (self.ball_spin[1], -self.ball_spin[0], 0.0), self._radius)
+
+    def predict(
+        self, orientation: Quaternion, spin: Vector, force: Vector | None, step: float
+    ) -> None:
+        """Move on by `step`, given the body's `spin` and, if it is known, the specific force."""
+        swing = rotate(orientation, cross(spin, self._lever))
+        x, y, z = self.ball_spin
+        if force:
+            acceleration = add(rotate(orientation, force), (0.0, 0.0, -GRAVITY))
+            forward, left, _ = add(add(self.swing_velocity, swing, -1), acceleration, step)
+            x, y = x - left / self._radius, y + forward / self._radius
+        self.swing_velocity = swing
+        x, y, z = rotate(inverse(orientation), (x, y, z))
+        p, q, r = spin
+        noise = wheel.RATE_NOISE if force else wheel.UNAIDED_NOISE
+        for encoder, (a, b, c) in zip(self.encoders, self._axes, strict=True):
+            encoder.filter.predict(
+                a * x + b * y + c * z, a * p + b * q + c * r, step, noise + encoder.extra_noise
+            )
+
+    def read(self, sample: Joints, arrival: float, clock: SampleClock) -> None:
+        """Correct the wheels by a message that came before the IMU's last sample."""
+        for name, position, velocity in joint_values(sample):
+            if name not in self._by_name:
+                continue
+            encoder, joint, scale = self._by_name[name]
+            age = encoder.offset.age(sample.stamp, arrival, clock)
+            time = clock.time - age
+            before = joint.velocity
+            angle = joint.angle(position, velocity, time) / scale
+            repeated = angle == encoder.reading or (
+                before == joint.velocity != 0 and not joint.moves
+            )
+            encoder.claimed_rate = 0.0 if joint.moves else joint.velocity / scale
+            encoder.read(angle, abs(self._wheels.encoder_wrap / scale), time, age, repeated)
+
+    def combine(self, orientation: Quaternion, spin: Vector, step: float) -> None:
+        """Find the ball's spin from the corrected wheels, and which of them are lost."""
+        self.wheel_spin = self._ball([encoder.filter.rate for encoder in self.encoders])
+        ball_spin = rotate(orientation, add(self.wheel_spin, spin))
+        self._find_frozen(ball_spin[2], spin[2], step)
+        self.faults = [_fault(encoder) for encoder in self.encoders]
+        for encoder in self.encoders:
+            encoder.silence += step
+        self.ball_spin = self._without_lost_wheel(orientation, ball_spin)
+
+    def advance(self, orientation: Quaternion, turn: Vector) -> None:
+        """Add up the ball's way, after the body has made the rotation `turn` in its own frame."""
+        a, b, c = self.encoders
+        angles = (a.filter.angle, b.filter.angle, c.filter.angle)
+        rolled = rotate(orientation, add(self._ball(add(angles, self.angles, -1)), turn))
+        x, y, _ = self._without_lost_wheel(orientation, rolled)
+        self.angles, self.phi = angles, (self.phi[0] + y, self.phi[1] - x)
+
+    @property
+    def standing(self) -> bool:
+        """Whether no encoder's reading has changed of late."""
+        return all(each.repeated_for > LASTING for each in self.encoders)
+
+    @property
+    def lost(self) -> int:
+        """How many wheels have no working encoder."""
+        return WHEELS - self.faults.count("")
+
+    def fault(self, now: float) -> str:
+        """What is wrong with the encoders, or an empty string."""
+        if slow := self.first.cadence.fault("joint_states"):
+            return slow
+        if self.faults.count(_MISSING) == WHEELS:
+            return "joint_states is silent"
+        faults = [
+            fault or (_RESET if now - each.reset_at < RESET_SHOWN else "")
+            for fault, each in zip(self.faults, self.encoders, strict=True)
+        ]
+        if not any(faults):
+            return ""
+        named = zip(self._wheels.joints, faults, strict=True)
+        return "; ".join(f"{name} {fault}" for name, fault in named if fault)
+
+    def _without_lost_wheel(self, orientation: Quaternion, ball: Vector) -> Vector:
+        """With one wheel lost, the ball is taken not to spin, which tells that wheel's part."""
+        if self.lost != 1:
+            return ball
+        lost = self._spin_per_wheel[self.faults.index(max(self.faults))]
+        effect = rotate(orientation, lost)
+        return add(ball, effect, -ball[2] / effect[2]) if effect[2] > lost[2] / 4 else ball
+
+    def _ball(self, wheels: Values) -> Vector:
+        """The ball's rotation relative to the body, from the wheels'; rates or increments alike."""
+        first, second, third = self._spin_per_wheel
+        return add(add(add(ZERO, first, wheels[0]), second, wheels[1]), third, wheels[2])
+
+    def _find_frozen(self, ball_spin: float, yaw_rate: float, step: float) -> None:
+        """Sum the rotation that a wheel must have made while its reading stood.
+
+        The ball spins about the vertical by no more than the body does, so the other wheels and
+        the gyro leave this one a range of rates. `slip` is the mean square by which wheels break
+        that rule anyway. If all readings stand, only a wheel's last pace speaks against it.
+        """
+        per_rate = self._spin_per_wheel[0][2]
+        fading = 1 - step / MISSED_TIME
+        self.spun = fading * self.spun + step * _least(ball_spin, ball_spin - yaw_rate) / per_rate
+        self.slip += (self.spun**2 - self.slip) * step / SLIP_TIME
+        all_stood = min(each.repeated_for for each in self.encoders)
+        for encoder in self.encoders:
+            if not encoder.repeated_for:
+                encoder.missed = 0.0
+                continue
+            unspun = encoder.filter.rate - encoder.claimed_rate - ball_spin / per_rate
+            rate = _least(unspun, unspun + yaw_rate / per_rate)
+            if all_stood > LASTING / 3:
+                rate = max(-encoder.pace, min(encoder.pace, rate))
+            encoder.missed = fading * encoder.missed + step * rate
+            allowed = FROZEN_TURN + 2 * encoder.noise.count + SLIP_GATE * math.sqrt(self.slip)
+            if all_stood > BENEFIT_OF_DOUBT:
+                encoder.frozen = encoder.missed = 0.0
+            elif encoder.repeated_for > LASTING and abs(encoder.missed) > allowed:
+                encoder.frozen = 1.0
+
+
+def _least(one: float, other: float) -> float:
+    """The value between these two that is nearest to zero."""
+    return min(one, other, key=abs) if one * other > 0 else 0.0
+
+
+def _fault(encoder: Encoder) -> str:
+    """Why a wheel's encoder is of no use, or an empty string."""
+    if encoder.silence > SILENCE:
+        return _MISSING
+    if encoder.not_finite_for > LASTING:
+        return "has no finite position"
+    return "is frozen: the other sensors say that it turns" if encoder.frozen else ""

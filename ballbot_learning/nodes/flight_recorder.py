@@ -1,0 +1,65 @@
+"""Deciding when the last half minute is to be saved, and for what cause."""
+
+import time
+from pathlib import Path
+
+from ballbot_learning import msg
+from ballbot_learning.control.controller import NO_ROLLOUT
+from ballbot_learning.experiment.supervisor import Phase
+from ballbot_learning.nodes.capture import FLIGHT_TIME, Capture
+from ballbot_learning.recording.incidents import save_incident
+from ballbot_learning.recording.run import Run
+
+AFTERMATH = 2.0
+"""An incident's bag goes on for this long, in s, to show whether the robot stayed up."""
+SUPERVISOR_SILENCE = 1.0
+
+
+class FlightRecorder:
+    """Reads faults, falls and cuts off the status. Those close together make one incident."""
+
+    def __init__(self, run: Run, capture: Capture) -> None:
+        self._run, self._capture = run, capture
+        self._status = msg.Status(phase=Phase.DISARMED.value)
+        self._heard_at = self._time = 0.0
+        self._causes: list[str] = []
+
+    @property
+    def pending(self) -> bool:
+        """Whether an incident has yet to be saved."""
+        return bool(self._causes)
+
+    def on_status(self, status: msg.Status) -> None:
+        """Take the supervisor's status."""
+        before, self._status, self._heard_at = self._status, status, time.monotonic()
+        now = self._capture.time_of(status)
+        if status.fault and status.fault != before.fault:
+            self._note(status.fault.removeprefix(f"{before.fault}; then "), now)
+        elif status.falls > before.falls:
+            self._note("the robot fell", now)
+        if status.phase == Phase.DISARMED != before.phase:
+            self._note("the torque was cut", now)
+
+    def watch_supervisor(self) -> None:
+        """A supervisor that dies while the robot is armed reports no fault."""
+        silent = time.monotonic() - self._heard_at > SUPERVISOR_SILENCE
+        if silent and self._heard_at and self._status.phase != Phase.DISARMED:
+            self._note("the supervisor fell silent", self._capture.now - SUPERVISOR_SILENCE)
+            self._heard_at = 0.0
+
+    def save(self, hurry: bool) -> Path | None:
+        """Write the incident once its aftermath is over, and return its folder."""
+        end = self._time + AFTERMATH
+        if not (self._causes and (hurry or self._capture.now > end)):
+            return None
+        take = self._capture.tape.cut(NO_ROLLOUT, max(0.0, self._time - FLIGHT_TIME), end)
+        folder = save_incident(self._run, take, "; then ".join(self._causes), self._time)
+        self._causes.clear()
+        self._capture.keeps_all = False
+        return folder
+
+    def _note(self, cause: str, now: float) -> None:
+        if not self._causes:
+            self._time = now
+            self._capture.keeps_all = True
+        self._causes.append(cause)
