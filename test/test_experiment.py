@@ -38,7 +38,7 @@ def test_the_summary_holds_means_over_the_verdicts_rollouts(finished):
     counts = [
         summary[key] for key in ("format_version", "finished", "rollouts", "aborted", "falls")
     ]
-    assert counts == [1, True, 9, 0, 0]
+    assert counts == [2, True, 9, 0, 0]
 
 
 def test_separate_processes_give_the_same_result_however_they_are_scheduled(finished, short):

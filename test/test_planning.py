@@ -136,7 +136,7 @@ def test_an_unreachable_goal_fails_with_the_cause_and_writes_no_policy():
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"format_version": 2}, "format_version 2"),
+        ({"format_version": 3}, "format_version 3"),
         ({"parameters": [float("nan")] * 495}, "not finite"),
         ({"parameters": [1, 2]}, "has 2 parameters"),
         ({"duration": "six"}, "refused"),

@@ -149,6 +149,8 @@ class Controller:
     def _begin(self, command: Command, time: float, state: Values) -> None:
         self._command, self._pending = command, None
         if command.mode is Mode.BALANCE:
+            if self.mode is Mode.OFF and self._observes:
+                self._observer.reset()
             self._catch(time, state)
         elif not self.active:
             return  # Only BALANCE turns the torque on.

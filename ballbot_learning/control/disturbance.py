@@ -79,8 +79,13 @@ class DisturbanceObserver:
         self.scale = 0.01 / float(np.abs(self._slope_per_torque).max())
         """The wheel torque that holds the robot on a slope of 1%: the measure of its size."""
         self.drives = DriveEstimate(robot, self.scale)
-        rest = rest_state(robot)
-        self.lean = (float(rest[ROLL]), float(rest[PITCH]))
+        self._rest = rest_state(robot).tolist()
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all that has been learned. A robot that was off may have fallen, or been moved."""
+        self.drives.reset()
+        self.lean = (self._rest[ROLL], self._rest[PITCH])
         self.bias = [0.0] * WHEELS
         self._experience = self._since_drives = 0.0
         self._signals = np.zeros((5, WHEELS))
@@ -152,9 +157,10 @@ class DisturbanceObserver:
         self._signals = signals = self._signals + elapsed * change
         drives = self.drives
         given = drives.strengths * signals[1]
-        surprise = np.dot((1, 0, drives.dry, drives.viscous, 0), signals) - given - self.bias
+        left_over = np.dot((1, 0, drives.dry, drives.viscous, 0), signals) - given
+        surprise = left_over - drives.floor
         share = elapsed / (BIAS_TIME + elapsed)
-        self.bias = (self.bias + share * surprise).tolist()
+        self.bias = (self.bias + share * (left_over - self.bias)).tolist()
         self._since_drives += elapsed
         if self._since_drives >= DRIVES_WINDOW - 1e-6:
             drives.update(signals, self._since_drives, driving)

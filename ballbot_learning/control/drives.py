@@ -31,17 +31,22 @@ class DriveEstimate:
         dry, viscous = drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
         most_dry = max(MOST_FRICTION * robot.wheels.max_torque, 1.5 * dry)
         most_viscous = max(most_dry / USUAL_WHEEL_RATE, 1.5 * viscous)
-        self._values = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
+        self._prior = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
         self._low = np.array([*[-np.inf] * WHEELS, *[STRENGTHS[0]] * WHEELS, 0, 0])
         self._high = np.array(
             [*[np.inf] * WHEELS, *[STRENGTHS[1]] * WHEELS, most_dry, most_viscous]
         )
         # A battery, or a wrong mass, changes all strengths alike.
-        self._covariance = _covariance(2 * scale, 0.1, 0.2, most_dry / 3, most_viscous / 4)
+        self._prior_covariance = _covariance(2 * scale, 0.1, 0.2, most_dry / 3, most_viscous / 4)
         self._drift = _covariance(scale / 30, 0.001, 0.006, most_dry / 200, most_viscous / 500)
-        self._smooth = np.zeros((5, WHEELS))
-        self._noise = (scale / 2) ** 2
         self._least_noise = (scale / 20) ** 2
+        self.reset()
+
+    def reset(self) -> None:
+        """Believe the model again."""
+        self._values, self._covariance = self._prior, self._prior_covariance
+        self._smooth = np.zeros((5, WHEELS))
+        self._noise = 100 * self._least_noise
         self._publish()
 
     def update(self, signals: Array, elapsed: float, driving: bool) -> None:

@@ -130,8 +130,9 @@ class Estimator:
 
         x, y, _ = odometry.ball_spin
         slow = self._robot.ball.radius * math.hypot(x, y) < SLOW_BALL
-        filter_.learn_bias(gyro, odometry.wheel_spin, slow, step)
-        health.watch_units(odometry.standing, step)
+        standing = odometry.standing
+        filter_.learn_bias(gyro, ZERO if standing else odometry.wheel_spin, slow, step)
+        health.watch_units(standing, step)
         state = compose_state(filter_.orientation, spin, odometry.phi, (y, -x), progress.yaw)
         progress.yaw = state[YAW]
         failure = self._failure()

@@ -34,9 +34,9 @@ class Guards:
         self._at_risk_until = -1.0
         self._inside = True
 
-    def restart(self) -> None:
-        """Forget the evidence against the motors."""
-        self.observer.interrupt()
+    def reset(self) -> None:
+        """Forget all that has been observed."""
+        self.observer.reset()
         self._motors.reset()
 
     def stand_down(self) -> None:
@@ -52,7 +52,8 @@ class Guards:
         if finite and tilt(estimate.state) >= FALLEN and now <= self._at_risk_until:
             self.falls += 1
             self.stand_down()
-            return Alarm("the robot fell", fatal=True)
+            suspect = self._motors.suspect
+            return Alarm("the robot fell" + (suspect and f", perhaps as {suspect}"), fatal=True)
         if not home:
             return None
         if not finite:
@@ -70,11 +71,14 @@ class Guards:
     def _check_motors(self, control: Control) -> str:
         estimate = control.estimate
         if not (estimate.usable and control.mode.active):
-            self.restart()
+            self.observer.interrupt()
             return ""
         in_policy = control.mode is Mode.POLICY
         evidence = self.observer.observe(estimate.time, estimate.state, control.torque, in_policy)
-        return self._motors.check(evidence, control.torque) if evidence else ""
+        fault = self._motors.check(evidence, control.torque) if evidence else ""
+        if fault:  # It is latched, and no suspect any more.
+            self._motors.reset()
+        return fault
 
     def _check_room(self, here: list[float]) -> str:
         """Only leaving the room is a fault, so that `reset` and `start` bring the robot back."""

@@ -77,7 +77,7 @@ class Supervisor:
         _refuse_if(self.armed and "already armed", self.why_not_arm())
         self.home = Pose.of(self.control.estimate.state)
         self.motion.distance = 0.0
-        self.guards.restart()
+        self.guards.reset()
         self._order(Phase.BALANCING, Mode.BALANCE)
 
     def start(self) -> None:
@@ -142,7 +142,6 @@ class Supervisor:
         _refuse_if(not self.fault and "no fault is latched")
         _refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
         self.fault, self._failed_drives = "", 0
-        self.guards.restart()
 
     # What the operator is told
 
@@ -242,7 +241,7 @@ class Supervisor:
         """Go on with another estimator, which sees at `new` what the last one saw at `old`."""
         self.home = new.compose(old.inverse().compose(self.home))
         self.control = control
-        self.guards.restart()
+        self.guards.observer.interrupt()
         self.interrupt("the controller fell silent")
 
     def _advance(self, control: Control) -> None:
