@@ -9,6 +9,7 @@ import pytest
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.experiment.supervisor import Phase
+from ballbot_learning.simulation.simulator import Simulator
 
 ROOT = Path(__file__).resolve().parents[1]
 KUGLE = load([ROOT / "config/kugle.yaml"])
@@ -35,6 +36,18 @@ def rig_with(*faults, plant="rough", attended=True, config=Config(), **simulator
     return Rig(
         config.updated({"simulator": {"faults": list(faults), **simulator}}), plant, attended
     )
+
+
+class Tampered:
+    """A user's `Plant`: `contact`, whose samples each become the list that `change` returns."""
+
+    def __init__(self, change, config=Config(), plant="contact"):
+        self.inner = Simulator(config.robot, plant, config.learning.seed, config.simulator)
+        self.period, self._change = self.inner.period, change
+
+    def step(self, command):
+        samples = self.inner.step(command)
+        return [new for sample in samples for new in self._change(sample, self.inner.time)]
 
 
 def run_for(rig, seconds):

@@ -210,6 +210,13 @@ class Rehearsal(contextlib.ExitStack):
         self.until(path.exists)
         return json.loads(path.read_text())
 
+    def living(self):
+        return {name for name, pid in children(self.launcher).items() if alive(pid)}
+
+    def incidents(self):
+        files = sorted(self.run.glob("incidents/[0-9]*/incident.json"))
+        return [json.loads(file.read_text())["cause"] for file in files]
+
     def signal(self, name, number):
         os.kill(children(self.launcher)[name], number)
 

@@ -68,6 +68,8 @@ def test_a_stored_run_of_format_1_opens_whole():
         [r.cost for r in run.records], abs=1e-6
     )
     assert len(result["rollouts"]) == 4
+    assert result["updates"][0]["policies"] == 4
+    assert "torque_mismatch" in Path("run/config.yaml").read_text()
     assert Path(ballbot("report", "run")["report"]).exists()
     assert ballbot("learn", "--run", "run", "--resume")["rollouts"] == 4
     assert len(ballbot("execute", "run/policy.json")["costs"]) == 1
@@ -76,7 +78,7 @@ def test_a_stored_run_of_format_1_opens_whole():
 def test_what_if_another_cost_or_estimator(finished):
     bag, terms = finished / "rollouts/0000", Run(finished).records[0].terms
     Path("cost.yaml").write_text("task: {weights: {torque: 3}}")
-    Path("raw.yaml").write_text("estimator: {use_orientation: false, velocity_time: 0.03}")
+    Path("raw.yaml").write_text("estimator: {use_orientation: false}")
     (doubled,) = replayed(bag, changes=[Path("cost.yaml")]).rollouts
     assert doubled["cost"] - doubled["recorded_cost"] == pytest.approx(terms["torque"])
     (raw,) = replayed(bag, changes=[Path("raw.yaml")]).rollouts

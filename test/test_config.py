@@ -96,3 +96,9 @@ def test_any_damage_gives_a_configuration_that_reads_back_or_a_clear_error(seed)
         if isinstance(outcome, str)
         else Config.from_yaml(outcome.to_yaml()) == outcome
     )
+
+
+def test_settings_that_have_lost_their_use_are_dropped_when_a_file_is_read():
+    old = "limits: {torque_mismatch: 0.4, speed: 1}\nestimator: {velocity_time: 0.01}"
+    Path("old.yaml").write_text(old)
+    assert load(["old.yaml"]) == Config.from_yaml(old) == Config().updated({"limits": {"speed": 1}})

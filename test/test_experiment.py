@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 from live import BALLBOT, ROOT, Observer, alive, ballbot, children, started, wait_for
 
+from ballbot_learning.recording.incidents import incidents, motion_in
 from ballbot_learning.recording.run import Run
+from ballbot_learning.robot.state import tilts
 from ballbot_learning.wire import topics
 
 
@@ -131,6 +133,28 @@ def test_a_simulated_fault_ends_the_run_with_its_name_and_a_report(short):
     report = Path("<b>run/report.html").read_text()
     assert "wheel_2 has no finite" in report
     assert "<b>" not in report
+
+
+def test_the_flight_recorder_saves_the_half_minute_before_a_fall_between_rollouts():
+    Path("shove.yaml").write_text(
+        "simulator: {faults: [{time: 42, duration: 0.5, force: [0, 500]}]}\n"
+        "limits: {room: {y: [-9, 9]}}"
+    )
+    result = ballbot(
+        "learn", "--config", "shove.yaml", "--iterations", 1, "--run", "run", fails=True
+    )
+    assert (result["falls"], result["aborted"], result["excluded"]) == (1, 0, 0)
+    run = Run(Path("run"))
+    (incident,) = incidents(run)
+    assert incident.cause.endswith("the robot fell; then the torque was cut")
+    times, states, _, torques = motion_in(incident, run.config)
+    assert (times[0], times[-1]) == pytest.approx((-30, 2), abs=0.02)
+    assert tilts(states)[times < -1].max() < 0.2 < 0.5 < tilts(states)[-1]
+    assert len(torques) == len(times)
+    report = Path("run/report.html").read_text()
+    assert "The motion around this incident" in report
+    assert "robot fell; then the torque was cut" in report
+    assert len(ballbot("replay", incident.path)["rollouts"]) == 2
 
 
 def test_a_run_is_never_overwritten(finished, short):

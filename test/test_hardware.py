@@ -16,6 +16,8 @@ from ballbot_learning.wire import topics
 
 pytestmark = pytest.mark.wall_clock
 SHORT = Rehearsal.TOLERANT + "task: {goal: [0.3, 0], duration: 2}\n"
+NODES = {"estimator", "controller", "supervisor", "learner", "recorder"}
+SILENT = "the controller or the estimator is silent, so the supervisor balances the robot"
 VIEWER = """
 import rclpy, sys
 from ballbot_learning.wire import topics as t
@@ -30,13 +32,7 @@ rclpy.spin(node)
 def test_an_experiment_from_arming_to_cutting_the_torque():
     with Rehearsal("--method", "refit", "--iterations", 1, "--repeats", 1, config=SHORT) as robot:
         robot.until(lambda: robot.status.waiting_for == "waiting for arm")
-        assert children(robot.launcher).keys() == {
-            "estimator",
-            "controller",
-            "supervisor",
-            "learner",
-            "recorder",
-        }
+        assert robot.living() == NODES
         assert (
             "not armed"
             in ballbot("send", "start", "--namespace", robot.namespace, fails=True)["error"]
@@ -47,15 +43,17 @@ def test_an_experiment_from_arming_to_cutting_the_torque():
         robot.insist("start")
         robot.until(lambda: robot.summary["finished"], 120)
         time.sleep(1)
-        assert any(robot.torques[-1][1].data), "it goes on balancing"
+        assert (robot.balancer(), robot.status.fault) == ("controller", "")
+        assert robot.status.conditions.startswith("drives at ")
         assert robot.upright
         robot.insist("cut_torque")
         assert robot.launcher.wait(20) == 0
         assert list(robot.torques[-1][1].data) == [0, 0, 0]
         assert (robot.summary["counted"], robot.summary["falls"]) == (4, 0)
         assert robot.summary["findings"]
+        assert robot.incidents() == ["the torque was cut"]
     for rollout in ballbot("replay", "run")["rollouts"]:
-        assert rollout["cost"] == pytest.approx(rollout["recorded_cost"], rel=1e-3)
+        assert rollout["cost"] == pytest.approx(rollout["recorded_cost"], rel=1e-6)
 
 
 @pytest.mark.parametrize("node", ["controller", "estimator"])
@@ -65,7 +63,9 @@ def test_the_supervisor_takes_over_from_a_killed_node_and_a_restarted_one_obeys_
     with Rehearsal(robot="kugle") as robot:
         rollout = robot.in_rollout(0.8)
         robot.signal(node, signal.SIGKILL)
-        robot.until(lambda: "silent" in robot.status.fault)
+        assert robot.until(lambda: robot.status.fault) == SILENT
+        assert (robot.living(), robot.balancer()) == (NODES - {node}, "supervisor")
+        assert robot.until(robot.incidents) == [SILENT]
         assert robot.record(rollout)["result"] == "excluded"
         assert "silent" in robot.observer.send("reset").message
         controls = robot.observer.watch(topics.CONTROL)
@@ -77,26 +77,44 @@ def test_the_supervisor_takes_over_from_a_killed_node_and_a_restarted_one_obeys_
         robot.insist("reset")
         robot.until(lambda: any(controls[-1][1].torque) and not robot.status.standby)
         time.sleep(1)
+        assert (robot.balancer(), robot.status.fault) == ("controller", "")
         assert robot.upright
 
 
-def test_a_stall_excludes_the_rollout_and_a_controller_that_wakes_does_not_fight():
+def test_a_frozen_supervisor_says_that_its_standby_is_unfit_and_then_takes_over():
+    with Rehearsal(config=Rehearsal.TOLERANT + "simulator: {raw_imu: true}") as robot:
+        robot.in_rollout(0.5)
+        robot.signal("supervisor", signal.SIGSTOP)
+        time.sleep(2)
+        robot.signal("supervisor", signal.SIGCONT)
+        time.sleep(0.3)
+        robot.signal("controller", signal.SIGKILL)
+        assert robot.until(lambda: robot.status.fault) == SILENT
+        time.sleep(3)
+        assert (robot.living(), robot.balancer()) == (NODES - {"controller"}, "supervisor")
+        assert (robot.status.fault, robot.status.standby_unfit) == (SILENT, False)
+        assert "not fit to take over" in robot.log()
+        assert robot.upright
+
+
+def test_a_stall_is_flagged_or_excluded_and_a_controller_that_wakes_does_not_fight():
     with Rehearsal(config="task: {goal: [0.3, 0], duration: 2}") as robot:
-        for stall in (0.02, 0.2):
+        for stall, result in ((0.02, "completed"), (0.2, "excluded")):
             rollout = robot.in_rollout(0.8)
             robot.signal("controller", signal.SIGSTOP)
             time.sleep(stall)
             robot.signal("controller", signal.SIGCONT)
             record = robot.record(rollout)
-            assert (record["result"], record["cost"]) == ("excluded", None)
-            assert not robot.status.fault
+            assert (record["result"], bool(record["reason"])) == (result, True)
+            assert (robot.balancer(), robot.status.fault) == ("controller", "")
         robot.signal("controller", signal.SIGSTOP)
-        robot.until(lambda: robot.status.fault)
+        assert robot.until(lambda: robot.status.fault) == SILENT
         controls = robot.observer.watch(topics.CONTROL)
         robot.signal("controller", signal.SIGCONT)
         robot.until(lambda: len(controls) > 200)
         # If it was frozen in the middle of a step, it finishes that one.
         assert {message.mode for _, message in list(controls)[1:]} == {controls[0][1].YIELD}
+        assert (robot.living(), robot.balancer()) == (NODES, "supervisor")
         assert robot.upright
 
 
@@ -108,9 +126,11 @@ def test_without_a_supervisor_the_policy_ends_in_balancing_and_a_new_one_starts_
             robot.signal(node, signal.SIGKILL)
         time.sleep(3)
         assert controls[-1][1].mode == controls[-1][1].BALANCE
+        assert (robot.living(), robot.balancer()) == ({"estimator", "controller"}, "controller")
         robot.start("supervisor")
         robot.until(lambda: robot.status.phase == "disarmed")
         time.sleep(1)
+        assert (robot.balancer(), robot.status.fault) == ("controller", "")
         assert robot.upright
         robot.insist("cut_torque")
         robot.until(lambda: controls[-1][1].mode == controls[-1][1].OFF, 2)
@@ -129,7 +149,7 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         os.killpg(robot.launcher.pid, signal.SIGHUP)
         os.killpg(robot.launcher.pid, signal.SIGTSTP)
         time.sleep(1)
-        assert {name for name, pid in nodes.items() if alive(pid)} == nodes.keys() - {"learner"}
+        assert robot.living() == NODES - {"learner"}
         assert (robot.balancer(), robot.status.fault) == ("controller", "")
         assert robot.upright
         assert "Hold it" in robot.log()
@@ -147,13 +167,12 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
 def test_without_a_supervisor_a_signal_leaves_the_controller_balancing(number):
     with Rehearsal(config=SHORT) as robot:
         robot.in_rollout(0.5)
-        nodes = children(robot.launcher)
         robot.signal("supervisor", signal.SIGKILL)
         os.killpg(robot.launcher.pid, number)
         time.sleep(3)
-        living = {name for name, pid in nodes.items() if alive(pid)}
-        assert living == {"estimator", "controller", "recorder"}
+        assert robot.living() == {"estimator", "controller", "recorder"}
         assert robot.balancer() == "controller"
+        assert robot.until(robot.incidents) == ["the supervisor fell silent"]
         assert robot.upright
 
 
@@ -165,7 +184,7 @@ def test_a_pause_of_the_imu_zeroes_the_torque_and_a_long_one_latches_a_fault():
         assert robot.record(rollout)["result"] == "excluded"
         time.sleep(1.5)
         assert robot.upright
-        assert not robot.status.fault
+        assert (robot.balancer(), robot.status.fault) == ("controller", "")
         robot.observer.set("simulator", "fault", "{kind: imu_silent}")
         robot.until(lambda: "IMU" in robot.status.fault)
         assert not any(map(any, robot.torques_since(imus[-1][0] + 0.1)))

@@ -16,7 +16,6 @@ from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.experiment.screening import Screen
-from ballbot_learning.studies import paper
 from ballbot_learning.experiment.verdict import judge
 from ballbot_learning.learning.identification import Identification
 from ballbot_learning.learning.method import Rollout
@@ -24,6 +23,7 @@ from ballbot_learning.learning.methods import METHODS
 from ballbot_learning.learning.path_integral import probabilities
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.studies import paper
 
 HEAVY = (
     Config().updated({"robot": {"body": {"mass": 21, "center_of_mass": [0.003, 0, 0.21]}}}).robot

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import (
+    KUGLE,
+    Tampered,
     armed,
     in_rollout,
     outside_data,
@@ -18,10 +20,12 @@ from helpers import (
 )
 from scipy.spatial.transform import Rotation
 
+from ballbot_learning.control.controller import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.agenda import Result
 from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
@@ -30,6 +34,7 @@ from ballbot_learning.robot.state import PHI_X, PHI_X_RATE, PITCH, ROLL, YAW, po
 from ballbot_learning.simulation.plants import REAL
 from ballbot_learning.simulation.settings import Fault
 from ballbot_learning.simulation.simulator import Simulator
+from ballbot_learning.studies.field import mixture
 
 
 def drive(rig):
@@ -71,7 +76,11 @@ def test_raw_imu_on_the_contact_plant_with_an_unknown_gyro_bias():
 
 @pytest.mark.parametrize(
     ("trial", "vqf_error"),
-    [("11_undisturbed_slow_translation_B", 0.42), ("25_disturbed_tapping_B", 0.38)],
+    [
+        ("11_undisturbed_slow_translation_B", 0.42),
+        ("15_undisturbed_fast_translation_A", 0.47),
+        ("25_disturbed_tapping_B", 0.38),
+    ],
 )
 def test_tilt_on_real_recordings_is_level_with_vqf(trial, vqf_error):
     h5py = pytest.importorskip("h5py")
@@ -290,14 +299,63 @@ def test_one_bad_encoder_is_named_and_the_robot_is_caught_on_the_others(fault, n
     assert steps[-1].estimate.state[PHI_X] == pytest.approx(rig.plant.state[PHI_X], abs=1.0)
 
 
-@pytest.mark.parametrize("kind", ["imu_frozen", "imu_nan", "joints_silent", "joints_frozen"])
-def test_without_usable_sensors_torque_is_zero_within_100_ms(kind):
+@pytest.mark.parametrize(("kind", "named"), [("imu_frozen", "frozen"), ("imu_nan", "not finite")])
+def test_without_a_usable_imu_torque_is_zero_within_100_ms(kind, named):
     rig = in_rollout(rig_with(), 2.0)
-    rig.plant.inject(Fault(kind, duration=0.3))
+    rig.plant.inject(Fault(kind))
     run_for(rig, 0.095)
+    assert named in rig.supervisor.fault
     assert peak_torque(run_for(rig, 1)) == 0
-    assert rig.supervisor.fault
+    assert rig.supervisor.phase is Phase.DISARMED
     assert rig.supervisor.agenda.outcomes[0].result is Result.EXCLUDED
+
+
+@pytest.mark.parametrize(
+    ("fault", "within", "named"),
+    [
+        (Fault("imu_frozen", duration=0.12), 0.095, "the IMU is frozen"),
+        (Fault("imu_nan", duration=0.12), 0.095, "the gyro is not finite"),
+        (Fault("joints_silent", duration=0.7), 0.095, "joint_states is silent"),
+        (Fault("joints_frozen", duration=0.7), 0.095, "wheel_1 is frozen"),
+        (Fault("imu_slow", value=25), 0.3, "the IMU runs at 25.0 Hz"),
+        (Fault("joints_slow", value=20), 0.35, "joint_states runs at 20.0 Hz"),
+    ],
+    ids=lambda value: getattr(value, "kind", ""),
+)
+def test_a_doubtful_sensor_stops_the_run_and_the_controller_keeps_the_robot_up(
+    fault, within, named
+):
+    rig = in_rollout(rig_with(plant="contact"), 2.0)
+    rig.plant.inject(fault)
+    run_for(rig, within)
+    assert named in rig.supervisor.fault
+    steps = run_for(rig, 8)
+    assert (steps[-1].mode, rig.loop.standby.in_charge) == (Mode.BALANCE, False)
+    assert tilt(rig.plant.state) < 0.05
+    assert [outcome.result for outcome in rig.supervisor.agenda.outcomes] == [Result.EXCLUDED]
+
+
+@pytest.mark.parametrize("kind", ["joints_silent", "joints_frozen"])
+def test_without_encoders_it_balances_on_the_imu_for_a_second_and_does_not_run_away(kind):
+    rig = in_rollout(rig_with(), 2.0)
+    rig.plant.inject(Fault(kind))
+    assert peak_torque(run_for(rig, 1)[-10:]) > 0
+    assert tilt(rig.plant.state) < Config().limits.tilt
+    run_for(rig, 0.1)
+    assert peak_torque(run_for(rig, 1)) == 0
+    assert rig.supervisor.phase is Phase.DISARMED
+
+
+@pytest.mark.parametrize("when", [0.8, 2.0, 3.0])
+@pytest.mark.parametrize(("wheel", "jump"), [(1, 0.45), (2, -0.45), (3, 0.45), (1, -0.25)])
+def test_a_small_encoder_reset_at_speed_is_named_and_does_not_drop_kugle(wheel, jump, when):
+    rig = in_rollout(rig_with(plant="contact", config=KUGLE), when, problem_of(KUGLE).design.policy)
+    rig.plant.inject(Fault("encoder_offset", wheel=wheel, value=jump))
+    run_for(rig, 0.06)
+    assert rig.supervisor.fault == f"wheel_{wheel} jumped: its encoder was reset"
+    steps = run_for(rig, 5)
+    assert max(tilt(step.estimate.state) for step in steps) < KUGLE.limits.tilt
+    assert (steps[-1].mode, rig.loop.standby.in_charge) == (Mode.BALANCE, False)
 
 
 @pytest.mark.parametrize("heading", [1.0, math.pi, -3.1])
@@ -329,17 +387,42 @@ def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
 
 
 def test_an_estimator_continues_exactly_from_anothers_memory():
-    simulator = Simulator(Robot(), "rough", 0)
-    first = Estimator(Robot())
-    second = Estimator(Robot())
-    simulator.handle("tilt_left")
+    config = Config().updated(mixture(0)[0])
+    simulator = Simulator(config.robot, "rough", 0, config.simulator)
+    first, second = Estimator(config.robot), Estimator(config.robot)
+    simulator.handle("turn_wheel_2")
+    listeners, compared = [first], 0
     for step in range(300):
-        if step == 150:
-            second.restore(first.memory())
-        joints, imu = simulator.sense(simulator.time)
-        estimates = []
-        for estimator in (first, second) if step >= 150 else (first,):
-            estimator.on_joints(joints, simulator.time)
-            estimates.append(estimator.on_imu(imu, simulator.time))
-        assert estimates[0] == estimates[-1]
-        simulator.step()
+        for sample in simulator.step([0, 0, 0]):
+            if not isinstance(sample, ImuSample):
+                for estimator in listeners:
+                    estimator.on_joints(sample, simulator.time)
+                continue
+            estimates = [estimator.on_imu(sample, simulator.time) for estimator in listeners]
+            assert estimates[0] == estimates[-1]
+            compared += len(estimates) - 1
+            if step > 100 and second not in listeners:
+                second.restore(first.memory(), first.memory_names)
+                listeners.append(second)
+    assert compared > 180
+    sizes = dict(name.split(":") for name in first.memory_names.split())
+    assert (sizes["attitude.orientation"], sum(map(int, sizes.values()))) == (
+        "4",
+        len(first.memory()),
+    )
+
+
+def test_the_estimate_knows_no_mass_and_no_drive():
+    other = Config().updated({"robot": {"body": {"mass": 40}, "drive": {"gain": 2}}}).robot
+    estimator, estimates = Estimator(other), []
+
+    def listen(sample, time):
+        if isinstance(sample, ImuSample):
+            estimates.append(estimator.on_imu(sample, time))
+        else:
+            estimator.on_joints(sample, time)
+        return [sample]
+
+    rig = Rig(Config(), Tampered(listen))
+    assert [step.estimate for step in run_for(rig, 5)] == estimates
+    assert rig.supervisor.armed

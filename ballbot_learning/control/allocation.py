@@ -1,6 +1,7 @@
 """From wanted torques to commands: for the drives as they are, and within limit and grip."""
 
 from ballbot_learning.control.disturbance import DisturbanceObserver
+from ballbot_learning.control.reserve import Condition
 from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import WHEELS, Values
@@ -25,21 +26,30 @@ class Allocation:
         return self._feasible(state, commands, friction)
 
     def for_policy(self, state: Values, torque: Values) -> tuple[list[float], list[float]]:
-        """The commands for a policy's `torque`, and the part of them that assists weak drives.
+        """The commands for a policy's `torque`, and the part of them that is assistance.
 
-        The rest of the robot's flaws are the learner's to find. As on the model, a policy is
-        clipped wheel by wheel.
+        Only a slope and weak drives are made up for. The robot's other flaws are the learner's
+        to find. As on the model, a policy is clipped wheel by wheel.
         """
-        limit = self._limit
-        boosts = [max(1.0, WEAKEST_FOR_A_POLICY / each) for each in self._drives.strengths]
-        pairs = zip(boosts, torque, strict=True)
-        commands = [max(-limit, min(limit, boost * value)) for boost, value in pairs]
+        limit, strengths, pulls = self._limit, self._drives.strengths, self._drives.slope_pull
+        boosts = [max(1.0, WEAKEST_FOR_A_POLICY / strength) for strength in strengths]
+        holds = [-pull / strength for pull, strength in zip(pulls, strengths, strict=True)]
+        parts = zip(boosts, torque, holds, strict=True)
+        commands = [max(-limit, min(limit, boost * value + hold)) for boost, value, hold in parts]
         commands = self._feasible(state, commands, self._observer.friction(state))
-        return commands, [u - u / boost for u, boost in zip(commands, boosts, strict=True)]
+        parts = zip(boosts, commands, holds, strict=True)
+        return commands, [u - (u - hold) / boost for boost, u, hold in parts]
 
-    def delivered(self, state: Values, commands: Values) -> list[float]:
-        """The torques that these commands put on the ball, at most."""
-        return self._delivered(commands, self._observer.friction(state))
+    def condition(self, state: Values, commands: Values) -> Condition:
+        """What the limits need to know of the drives and the floor, given this step's commands."""
+        drives, friction = self._drives, self._observer.friction(state)
+        return Condition(
+            self._delivered(commands, friction),
+            self._observer.lean,
+            [-pull for pull in drives.slope_pull],
+            friction,
+            [self._limit * min(1.0, each / WEAKEST_FOR_A_POLICY) for each in drives.strengths],
+        )
 
     def _delivered(self, commands: Values, friction: Values) -> list[float]:
         drives = self._drives

@@ -55,7 +55,11 @@ class ClosedLoop:
         self._idle = np.zeros(memory.numel() - STATE_SIZE)
 
     def __call__(
-        self, policy: Policy, start: Array, values: ArrayLike = 0.0, extra_torques: ArrayLike = 0.0
+        self,
+        policy: Policy,
+        start: Array,
+        values: ArrayLike = 0.0,
+        extra_torques: Array | float = 0.0,
     ) -> Trajectory:
         """Run `policy` from `start`, adding `extra_torques` (steps x 3) to its commands.
 
@@ -68,7 +72,7 @@ class ClosedLoop:
 
 
 def predict(
-    policy: Policy, model: Robot, start: Array | None = None, extra_torques: ArrayLike = 0.0
+    policy: Policy, model: Robot, start: Array | None = None, extra_torques: Array | float = 0.0
 ) -> Trajectory:
     """What a policy does on a model with delay, from `start` or else from rest."""
     start = rest_state(model) if start is None else start

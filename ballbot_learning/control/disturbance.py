@@ -7,6 +7,7 @@ import numpy as np
 
 from ballbot_learning.control.drives import DriveEstimate
 from ballbot_learning.robot.dynamics import FRICTION_SMOOTHING, rest_state
+from ballbot_learning.robot.friction import Friction
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
@@ -70,10 +71,7 @@ class DisturbanceObserver:
         self._causes = linearise(robot).causes
         self._radius = robot.ball.radius
         self._delay = max(USUAL_DELAY, robot.drive.delay + robot.drive.lag)
-        # Upright, the ball's spin less the body's is (-phi_y' - roll', phi_x' - pitch', -yaw').
-        relative = [[-1, 0, 0, 0, -1], [0, -1, 0, 1, 0], [0, 0, -1, 0, 0]]
-        self._wheel_rates = transmission(robot) @ relative
-        self._wheel_rows = self._wheel_rates.tolist()
+        self._friction = Friction(robot)
         moment = (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
         self._slope_per_torque = robot.drive.gain * transmission(robot).T[:2] / moment
         self.scale = 0.01 / float(np.abs(self._slope_per_torque).max())
@@ -95,7 +93,9 @@ class DisturbanceObserver:
     def interrupt(self) -> None:
         """Begin anew after a stretch that was not seen. What has been learned stays."""
         self._start: Values | None = None
-        self._time, self._held = 0.0, (0.0, 0.0, 0.0)
+        self._time = 0.0
+        self._held: Values = (0.0, 0.0, 0.0)
+        self._applied = self._held
         self._sums = (0.0,) * 6
 
     def observe(
@@ -120,13 +120,8 @@ class DisturbanceObserver:
 
     def friction(self, state: Values) -> list[float]:
         """The torque, in N m, that friction surely takes from each wheel in this state."""
-        p, q, r, x, y = Pose(yaw=state[YAW]).view(state)[RATES]
-        dry, viscous = self.drives.dry, self.drives.viscous
-        rates = [a * p + b * q + c * r + d * x + e * y for a, b, c, d, e in self._wheel_rows]
-        return [
-            SURE_FRICTION * (dry * math.tanh(rate / FRICTION_SMOOTHING) + viscous * rate)
-            for rate in rates
-        ]
+        drives = self.drives
+        return self._friction(state, SURE_FRICTION * drives.dry, SURE_FRICTION * drives.viscous)
 
     def describe(self) -> str:
         """The findings, for the operator."""
@@ -148,7 +143,7 @@ class DisturbanceObserver:
         by_roll, by_pitch, *torques = (self._causes @ (after - before)).tolist()
         self._update_lean(roll - by_roll, pitch - by_pitch, elapsed, min(LEAN_TIME, first_time))
 
-        rates = (self._wheel_rates @ (before + after) / 2).tolist()
+        rates = (self._friction.wheel_rates @ (before + after) / 2).tolist()
         directions = [math.tanh(rate / FRICTION_SMOOTHING) for rate in rates]
         stuck = [1 - direction**2 for direction in directions]
         signals = np.array([torques, commands, directions, rates, stuck])

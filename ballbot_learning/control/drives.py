@@ -1,5 +1,7 @@
 """The drives as they are today: each motor's strength, and the wheels' friction."""
 
+import math
+
 import numpy as np
 
 from ballbot_learning.robot.parameters import Robot
@@ -8,9 +10,10 @@ from ballbot_learning.robot.state import WHEELS, Array
 SMOOTHING_TIME = 0.15
 """In s. Quicker changes of the command mostly answer disturbances, and do not cause motion."""
 STRENGTHS = (0.4, 1.6)
-MOST_FRICTION = 0.15
-"""As a share of the torque limit."""
-USUAL_WHEEL_RATE = 15.0
+MOST_DRY, MOST_VISCOUS = 0.15, 0.03
+"""As shares of the torque limit; the second for each rad/s."""
+LEVEL = 0.7
+"""A floor that seems to slope by less than this, in %, is taken for level."""
 NOISE_TIME = 2.0
 MODEL_ERROR = 0.1
 """The share of a torque by which the model may misjudge its effect."""
@@ -27,10 +30,10 @@ class DriveEstimate:
     """
 
     def __init__(self, robot: Robot, scale: float) -> None:
-        drive = robot.drive
+        drive, self._scale = robot.drive, scale
         dry, viscous = drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
-        most_dry = max(MOST_FRICTION * robot.wheels.max_torque, 1.5 * dry)
-        most_viscous = max(most_dry / USUAL_WHEEL_RATE, 1.5 * viscous)
+        most_dry = max(MOST_DRY * robot.wheels.max_torque, 1.5 * dry)
+        most_viscous = max(MOST_VISCOUS * robot.wheels.max_torque, 1.5 * viscous)
         self._prior = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
         self._low = np.array([*[-np.inf] * WHEELS, *[STRENGTHS[0]] * WHEELS, 0, 0])
         self._high = np.array(
@@ -80,6 +83,10 @@ class DriveEstimate:
         values = self._values.tolist()
         self.floor, self.strengths = values[_FLOOR], values[_STRENGTH]
         self.dry, self.viscous = values[_DRY], values[_VISCOUS]
+        # A floor does not turn the robot, and a slight pull cannot be told from none.
+        pull = self._values[_FLOOR] - sum(self.floor) / WHEELS
+        sure = min(1.0, max(0.0, math.hypot(*pull) / self._scale - LEVEL))
+        self.slope_pull = (sure * pull).tolist()
         spreads = np.sqrt(self._covariance.diagonal()).tolist()
         self.strength_errors, self.dry_error = spreads[_STRENGTH], spreads[_DRY]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.linalg import expm
 
 from ballbot_learning.control.lqr import lqr_gain
-from ballbot_learning.control.reserve import Reserve
+from ballbot_learning.control.reserve import Condition, Reserve
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.robot.dynamics import rest_state
@@ -101,8 +101,8 @@ class Envelope:
         self._rest = rest_state(robot)[:YAW]
         self._reach = np.abs(self._by_lean).max(axis=1).tolist(), self._by_velocity.max()
 
-    def violation(self, state: Values, torque: Values) -> str:
-        """The limit that a state in the room's frame or its torque breaks, or an empty string."""
+    def violation(self, state: Values, condition: Condition) -> str:
+        """The limit that a robot with a state in the room's frame breaks, or an empty string."""
         limits, radius = self._limits, self._radius
         if not tilt(state) <= limits.tilt:
             return (
@@ -122,7 +122,7 @@ class Envelope:
             if (outside := self._outside(path)).any():
                 x, y = path[outside][0].real, path[outside][0].imag
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
-        return self._reserve.shortage(state, torque)
+        return self._reserve.shortage(state, condition)
 
     def violation_along(self, along: Trajectory) -> str:
         """The `violation` at the peak of tilt or speed, or else at the first sample with one."""
@@ -131,14 +131,14 @@ class Envelope:
         if not np.all(np.abs(states) < 1e6):
             return "the model falls"
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
+        pairs = zip(states.tolist(), torques.tolist(), strict=True)
+        moments = [(state, self._reserve.on_model(state, torque)) for state, torque in pairs]
         for values, limit in ((tilts(states), self._limits.tilt), (speeds, self._limits.speed)):
             if values.max() > limit:
-                return self.violation(states[values.argmax()], torques[values.argmax()])
-        pairs = zip(states.tolist(), torques.tolist(), strict=True)
-        broken = np.array([bool(self._reserve.shortage(*pair)) for pair in pairs])
+                return self.violation(*moments[values.argmax()])
+        broken = np.array([bool(self._reserve.shortage(*moment)) for moment in moments])
         broken |= self._outside(self._braking(states)).any(axis=1)
-        first = broken.argmax()
-        return self.violation(states[first], torques[first]) if broken.any() else ""
+        return self.violation(*moments[broken.argmax()]) if broken.any() else ""
 
     def _braking(self, states: Array) -> Array:
         """Points of each state's braking path, as x + iy in m."""

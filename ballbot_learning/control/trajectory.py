@@ -1,5 +1,6 @@
 """A motion in the frame of its start: what a plan predicts and a rollout records."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ class Trajectory:
     torques: Array
 
     @classmethod
-    def from_samples(cls, samples: list[tuple[float, Values, Values]]) -> "Trajectory":
+    def from_samples(cls, samples: Sequence[tuple[float, Values, Values]]) -> "Trajectory":
         """Build one from (time, state, torque) samples in any frame; the last torque is unused."""
         times, states, torques = zip(*samples, strict=True)
         start = Pose.of(states[0])

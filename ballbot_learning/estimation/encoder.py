@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ballbot_learning.estimation.memory import Memory
-from ballbot_learning.estimation.timing import GAP, Cadence, ClockOffset
+from ballbot_learning.estimation.timing import GAP, Cadence, Transit
 from ballbot_learning.estimation.wheel import WheelFilter
 
 GATE = 5.0
@@ -40,11 +40,21 @@ class Noise(Memory):
     scatter: float = 0.0
     persistence: float = 0.0
     residual: float = 0.0
+    last_error: float = 0.0
 
     def variance(self, rate: float, age: float) -> float:
         """The variance of a reading, in rad²."""
         extrapolation = USUAL_ACCELERATION * age**2 / 2
         return self.count**2 / 12 + self.timing_variance * rate**2 + extrapolation**2 + 1e-10
+
+    def tempered(self, error: float, spread: float) -> float:
+        """An error, cut down to the usual unless the one before bears it out.
+
+        Otherwise a few wrong readings would widen the gate for the next ones.
+        """
+        support = abs(self.last_error) if error * self.last_error > 0 else 0.0
+        self.last_error, bound = error, PLAY / 6 + 2 * (spread + support)
+        return max(-bound, min(bound, error))
 
     def measure(self, error: float, rate: float, elapsed: float) -> None:
         """Take the error of a reading that is used."""
@@ -68,7 +78,7 @@ class Encoder(Memory):
 
     filter: WheelFilter
     noise: Noise
-    offset: ClockOffset
+    transit: Transit
     cadence: Cadence
     # The last reading that was used, the filter's angle that it stands for, and its time.
     reading: float = math.nan
@@ -97,7 +107,7 @@ class Encoder(Memory):
 
     def read(self, reading: float, wrap: float, time: float, age: float, repeated: bool) -> None:
         """Take an angle that wraps at `wrap`, and was read at `time`, which is `age` ago."""
-        elapsed, self.silence = time - self.heard_at, 0.0
+        elapsed, self.silence = time - self.heard_at, min(age, 0.0)
         if elapsed > 0:
             self.cadence.count(elapsed if elapsed < math.inf else 0.0)
             self.heard_at = time
@@ -124,22 +134,24 @@ class Encoder(Memory):
         turn = expected - self.reading_angle
         error = math.remainder(reading - self.reading - turn, wrap)
         variance = noise.variance(rate, age)
-        allowed = PLAY + GATE * math.sqrt(wheel.variance(age) + variance + noise.scatter)
+        spread = math.sqrt(wheel.variance(age) + variance + noise.scatter)
+        allowed, taken = PLAY + GATE * spread, error
         if abs(error) <= allowed:
-            noise.measure(error, rate, time - self.used_at)
+            taken = noise.tempered(error, spread)
+            noise.measure(taken, rate, time - self.used_at)
         elif not self._believe(reading, error, allowed, time, witnessed):
             return
         if not repeated:
             self.repeated_for = 0.0
             noise.count = min(noise.count, abs(turn + error) or math.inf)
-        wheel.correct(error, age, variance)
-        noise.residual = expected + error - (wheel.angle - age * wheel.rate)
+        wheel.correct(taken, age, variance)
+        noise.residual = expected + taken - (wheel.angle - age * wheel.rate)
         self._use(reading, expected + error, time)
 
     def _believe(
         self, reading: float, error: float, allowed: float, time: float, witnessed: float
     ) -> bool:
-        """Whether a far reading is to be used. A lasting step that no wheel could make is a reset."""
+        """Whether a far reading is to be used. A step that no wheel can make is a reset."""
         since, first_error = self.first_far = min(self.first_far, (time, error))
         self.far_for += witnessed * (time > since)
         if self.far_for < LASTING:

@@ -11,7 +11,7 @@ from ballbot_learning.estimation.gyro import SpikeGate, VibrationFilter
 from ballbot_learning.estimation.imu_health import ImuHealth
 from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.estimation.odometry import Odometry
-from ballbot_learning.estimation.timing import GAP, Cadence, SampleClock
+from ballbot_learning.estimation.timing import GAP, Cadence, SampleClock, Transit
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO, Vector, add, inverse, multiply, rotate
@@ -57,7 +57,7 @@ class Estimator:
         self._mounting = robot.imu.body_from_imu
         self._world = robot.imu.enu_from_world
         self._queue = collections.deque[tuple[Joints, float]](maxlen=_LONGEST_QUEUE)
-        self._clock = SampleClock(1 / robot.imu.rate, Cadence())
+        self._clock = SampleClock(1 / robot.imu.rate, Cadence(), Transit())
         self._health = ImuHealth()
         self._spikes = SpikeGate()
         self._vibration = VibrationFilter.for_rate(robot.imu.rate)

@@ -48,6 +48,6 @@ class Memory:
             elif isinstance(old, Memory):
                 old.load(values)
             elif isinstance(old, np.ndarray):
-                old.flat = list(itertools.islice(values, old.size))
+                old[...] = np.fromiter(values, float, old.size).reshape(old.shape)
             else:
                 setattr(self, name, next(values))

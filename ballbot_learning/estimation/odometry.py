@@ -9,7 +9,7 @@ from ballbot_learning.estimation import wheel
 from ballbot_learning.estimation.encoder import LASTING, Encoder, Noise
 from ballbot_learning.estimation.joint import Joint, joint_values
 from ballbot_learning.estimation.memory import Memory
-from ballbot_learning.estimation.timing import Cadence, ClockOffset, SampleClock
+from ballbot_learning.estimation.timing import Cadence, SampleClock, Transit
 from ballbot_learning.estimation.wheel import WheelFilter
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO, Quaternion, Vector, add, cross, inverse, rotate
@@ -57,7 +57,7 @@ class Odometry(Memory):
     @classmethod
     def of(cls, robot: Robot) -> "Odometry":
         """The odometry of a robot at the origin."""
-        a, b, c = (Encoder(WheelFilter(), Noise(), ClockOffset(), Cadence()) for _ in range(WHEELS))
+        a, b, c = (Encoder(WheelFilter(), Noise(), Transit(), Cadence()) for _ in range(WHEELS))
         odometry = cls(a, b, c, Joint(), Joint(), Joint())
         odometry._bind(robot)
         return odometry
@@ -106,7 +106,7 @@ class Odometry(Memory):
             if name not in self._by_name:
                 continue
             encoder, joint, scale = self._by_name[name]
-            age = encoder.offset.age(sample.stamp, arrival, clock)
+            age = clock.due - encoder.transit.due(sample.stamp, arrival)
             time = clock.time - age
             before = joint.velocity
             angle = joint.angle(position, velocity, time) / scale

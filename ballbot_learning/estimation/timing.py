@@ -1,6 +1,5 @@
 """When samples were taken, from stamps that may jitter, repeat, jump, be zero or differ."""
 
-import math
 from dataclasses import dataclass
 
 from ballbot_learning.estimation.memory import Memory
@@ -14,8 +13,9 @@ SLOW_TIME = 0.25
 """A sensor is slow once it has been so for this long, in s. Less is a stall."""
 PACE_TOLERANCE = 1.25
 PACE_TIME = 1.5
-TRANSPORT_TIME = 0.01
-"""Two drivers' stamps are on one clock if they agree with their arrivals to within this, in s."""
+LONGEST_STALL = 0.4
+USUAL_DELAY = 0.01
+"""Stamps by which messages are this late all the time, in s, do not keep time."""
 _STUCK_SAMPLES = 4
 _PHASE_GAIN = 0.1
 
@@ -41,16 +41,41 @@ class Cadence(Memory):
 
 
 @dataclass
+class Transit(Memory):
+    """When a driver's samples would have arrived without delay, whatever clock it stamps by.
+
+    A message is `late` by what the arrivals have gained on the stamps since the quickest one.
+    """
+
+    stamp: float = 0.0
+    arrival: float = 0.0
+    late: float = 0.0
+    usual: float = 0.0
+
+    def due(self, stamp: float, arrival: float) -> float:
+        """Take a message, and return its time on the clock of arrivals."""
+        waited = arrival - self.arrival
+        late = self.late * (1 - 4 * min(waited, USUAL_DELAY)) + waited - (stamp - self.stamp)
+        self.late = late if stamp and 0 < late < LONGEST_STALL else 0.0
+        self.stamp, self.arrival = stamp, arrival
+        self.usual += (min(self.late, 3 * USUAL_DELAY) - self.usual) * min(waited, USUAL_DELAY)
+        return arrival - self.late if self.usual < USUAL_DELAY else arrival
+
+
+@dataclass
 class SampleClock(Memory):
     """The IMU's steady `time`, which starts at zero and never runs backwards.
 
     `stamped` follows the stamps where they make sense, and the arrivals where they do not. An
     IMU samples at a fixed `period`, so `time` moves by whole periods, and is only drawn towards
-    `stamped`. That removes jitter, and keeps lost samples.
+    `stamped`. That removes jitter, and keeps lost samples. `due` is `time` on the clock of
+    arrivals, against which other sensors' samples are dated.
     """
 
     period: float
     cadence: Cadence
+    transit: Transit
+    due: float = 0.0
     time: float = 0.0
     stamped: float = 0.0
     stamp: float = 0.0
@@ -65,6 +90,7 @@ class SampleClock(Memory):
         self.stamp, self.arrival = stamp, arrival
         self.repeats = self.repeats + 1 if step == 0 else 0.0
         self.samples += 1
+        self.due = self.transit.due(stamp, arrival)
         if self.samples == 1:
             return 0.0
         if stamp == 0 or self.repeats > _STUCK_SAMPLES or not -GAP < step <= waited + JUMP:
@@ -80,14 +106,10 @@ class SampleClock(Memory):
         whole = period * round(ahead / period)
         elapsed = max(0.0, whole + _PHASE_GAIN * (ahead - whole))
         self.time += elapsed
+        self.due += self.time - self.stamped
         usual = min(max(step, period / 2, 1e-4), 1.5 * period, GAP)
         self.period += (usual - period) / min(self.samples, 200)
         return elapsed
-
-    @property
-    def steady_stamp(self) -> float:
-        """The last sample's stamp, without its jitter."""
-        return self.stamp and self.stamp + self.time - self.stamped
 
     def fault(self) -> str:
         """What is wrong with the IMU's timing, or an empty string."""
@@ -95,28 +117,3 @@ class SampleClock(Memory):
         if waited > JUMP and not 1 / PACE_TOLERANCE < stamped / waited < PACE_TOLERANCE:
             return f"the IMU's stamps run at {stamped / waited:.2g} times the pace of time"
         return self.cadence.fault("the IMU")
-
-
-@dataclass
-class ClockOffset(Memory):
-    """How another driver's stamps lie against the IMU's: the mean offset, and its scatter."""
-
-    mean: float = math.inf
-    scatter: float = 0.0
-
-    def age(self, stamp: float, arrival: float, imu: SampleClock) -> float:
-        """How long before the IMU's last sample the other one was taken, in s.
-
-        Stamps tell while their offset is steady. Otherwise the arrivals do.
-        """
-        by_arrival = imu.arrival - arrival
-        by_stamp = imu.steady_stamp - stamp
-        surprise = by_stamp - by_arrival - self.mean
-        if not (stamp and imu.stamp and abs(surprise) < GAP):
-            self.mean = by_stamp - by_arrival
-            return by_arrival
-        self.mean += surprise / 100
-        self.scatter += (abs(surprise) - self.scatter) / 100
-        if self.scatter > TRANSPORT_TIME:
-            return by_arrival
-        return by_stamp - self.mean + max(-TRANSPORT_TIME, min(TRANSPORT_TIME, self.mean))

@@ -6,13 +6,15 @@ from typing import NamedTuple
 from ballbot_learning.control.allocation import Allocation
 from ballbot_learning.control.controller import Control, Mode
 from ballbot_learning.control.disturbance import DisturbanceObserver
-from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.limits import Envelope, Limits
+from ballbot_learning.control.reserve import SLIPPING
 from ballbot_learning.experiment.motors import MotorMonitor
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import FALLEN, PHI_X, PHI_Y, Pose, Values, tilt
 
 FALLING_TIME = 3.0
 """A robot that is down within this time, in s, of a cut that nobody asked for has fallen."""
+BRIEF_SLIP = 0.06
 
 
 class Alarm(NamedTuple):
@@ -33,6 +35,7 @@ class Guards:
         self._room, self._radius = limits.room, robot.ball.radius
         self._at_risk_until = -1.0
         self._inside = True
+        self._envelope, self._slip_time = Envelope(robot, limits), 0.0
 
     def reset(self) -> None:
         """Forget all that has been observed."""
@@ -64,9 +67,16 @@ class Guards:
         fault = estimate.fault or motors or self._check_room(home.view(estimate.state))
         return Alarm(fault) if fault else None
 
-    def delivered(self, control: Control) -> Values:
-        """The torques that a step puts on the ball, at most."""
-        return self._allocation.delivered(control.estimate.state, control.torque)
+    def violation(self, control: Control, here: Values, step: float) -> str:
+        """The limit that a rollout breaks at `here` in the room, `step` after the last check.
+
+        The controller keeps within the grip anyway, so a bump or noise may touch that briefly.
+        """
+        condition = self._allocation.condition(control.estimate.state, control.torque)
+        violation = self._envelope.violation(here, condition)
+        slipping = violation == SLIPPING
+        self._slip_time = max(0.0, self._slip_time + (step if slipping else -step))
+        return "" if slipping and self._slip_time < BRIEF_SLIP else violation
 
     def _check_motors(self, control: Control) -> str:
         estimate = control.estimate

@@ -18,8 +18,8 @@ NOISE_TIME = 5.0
 OWN_ERROR, COMMON_ERROR = 0.05, 0.15
 """The shares of its torque by which one sound motor, and all three alike, may be misjudged."""
 DELAY_ERROR = 0.012
-BREAKAWAY = 1.5
-"""A wheel that stands may hold this many times its dry friction."""
+FRICTION_ERROR, BREAKAWAY = 0.3, 1.3
+"""The shares of its dry friction by which a turning wheel, and a standing one, may be off."""
 FLOOR_CHANGE = 1.5
 """A rug or a slope may begin at any moment. This is its standard deviation, in % of the weight."""
 PUSH_PER_LEAN = 30.0
@@ -63,12 +63,13 @@ class MotorMonitor:
         self._time += elapsed
         weights = np.linalg.inv(self._covariance(evidence))
         # What is usual is learned from the surprises, but not from a large one.
-        usual = surprise[:, None] * surprise / max(1.0, surprise @ weights @ surprise / 4) ** 2
+        usual = (
+            surprise[:, None] * surprise / max(1.0, float(surprise @ weights @ surprise) / 4) ** 2
+        )
         self._noise += (usual - self._noise) * (elapsed / min(NOISE_TIME, 0.5 + self._time))
         effects = self._changes @ torques
         all_odds = (effects @ weights * (2 * surprise - effects)).sum(axis=1)
         odds = all_odds.max()
-        self.peak = max(getattr(self, "peak", 0), min(odds, getattr(self, "prev", 0))); self.prev = odds
         self._mismatch_time = self._mismatch_time + elapsed if odds > ODDS else 0.0
         if odds > ODDS / 2:
             wheel = int(np.abs(effects[all_odds.argmax()]).argmax())
@@ -91,7 +92,7 @@ class MotorMonitor:
     def _covariance(self, evidence: Evidence) -> Array:
         torques, drives = evidence.torques, self._drives
         own = (OWN_ERROR * torques) ** 2 + (DELAY_ERROR * evidence.changing) ** 2
-        own += (BREAKAWAY * drives.dry * evidence.stuck) ** 2
+        own += drives.dry**2 * (FRICTION_ERROR**2 + BREAKAWAY**2 * evidence.stuck)
         own += drives.dry_error**2 + (self._scale / 5) ** 2
         outside = (FLOOR_CHANGE**2 + (PUSH_PER_LEAN * evidence.push) ** 2) * self._outside
         return self._noise + np.diag(own) + COMMON_ERROR**2 * torques[:, None] * torques + outside

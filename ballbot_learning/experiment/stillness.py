@@ -17,8 +17,8 @@ STILL_RATE = 0.02
 HAND_SLACK = 3.0
 """A hand is this many times less steady than the controller."""
 MOST_SLACK = 8.0
-PATIENCE = 4.0
-"""For each such time, in s, that the robot fails to settle, it gets one unit of slack."""
+SETTLING_TIME, PATIENCE = 2.0, 2.0
+"""In s. After the first, a robot that is not still gets a unit of slack for each of the second."""
 _RATES = (ROLL_RATE, PITCH_RATE, YAW_RATE, PHI_X_RATE, PHI_Y_RATE)
 
 
@@ -32,7 +32,7 @@ class Stillness:
         self._rates = [0.0] * len(_RATES)
         self._last: float | None = None
         self.time = self.step = self.still_for = self.distance = 0.0
-        self.slack = 1.0
+        self.slack, self._held_for = 1.0, 0.0
 
     def update(self, estimate: Estimate, by_hand: bool, holding: bool) -> None:
         """Take an estimate of a robot that is held `by_hand`, `holding` its place, or neither."""
@@ -55,8 +55,9 @@ class Stillness:
             speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
         )
         self.still_for = self.still_for + self.step if still and estimate.settled else 0.0
+        self._held_for = self._held_for + self.step if holding else 0.0
         if holding:
-            change = (-3 if still else 1) * self.step / PATIENCE
+            change = (-1 if still else self._held_for > SETTLING_TIME) * self.step / PATIENCE
             self.slack = min(max(self.slack + change, 1.0), MOST_SLACK)
         if speed > 2 * STILL_SPEED:
             self.distance += speed * self.step

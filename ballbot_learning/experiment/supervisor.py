@@ -8,7 +8,7 @@ import enum
 import math
 
 from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode
-from ballbot_learning.control.limits import Envelope, Limits
+from ballbot_learning.control.limits import Limits
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Agenda, Outcome, Result
 from ballbot_learning.experiment.guards import Guards
@@ -53,7 +53,6 @@ class Supervisor:
         self._radius = robot.ball.radius
         self._limits = limits
         self.attended = attended
-        self._envelope = Envelope(robot, limits)
         self.guards = Guards(robot, limits)
         self.motion = Stillness(robot.ball.radius)
         self.agenda = Agenda()
@@ -299,7 +298,7 @@ class Supervisor:
             reason = "" if whole else "the controller did not run the whole policy"
             self._end_rollout(Result.COMPLETED if whole else Result.EXCLUDED, reason)
             self.phase, self._entered = Phase.CATCHING, self.motion.time
-        elif violation := self._envelope.violation(here, self.guards.delivered(control)):
+        elif violation := self.guards.violation(control, here, self.motion.step):
             self._end_rollout(Result.ABORTED, violation)
             self._order(Phase.CATCHING, Mode.BALANCE)
 

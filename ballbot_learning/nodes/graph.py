@@ -11,7 +11,7 @@ from pathlib import Path
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.experiment.config import load
 from ballbot_learning.nodes import network
-from ballbot_learning.nodes.options import HARDWARE, Options
+from ballbot_learning.nodes.options import HARDWARE, RECORDING, Options
 from ballbot_learning.nodes.preparation import prepare
 from ballbot_learning.recording.run import Run
 from ballbot_learning.simulation.faults import WALL_CLOCK_FAULTS
@@ -96,7 +96,7 @@ def replay(source: Path, rate: float, options: Options, scratch: Path) -> Graph:
         "player",
         network.claim_under(network.REPLAY, options.namespace),
         {
-            "plant": "recording",
+            "plant": RECORDING,
             "bag": str(source.resolve()),
             "rate": rate,
             "config": str(scratch / "config.yaml"),

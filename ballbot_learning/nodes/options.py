@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 HARDWARE = "hardware"
+RECORDING = "recording"
 PLANTS = ("ideal", "rough", "contact", HARDWARE)
 METHODS = ("pi2-01", "pi2", "pi-bb", "cma-es", "refit")
 LOG_LEVELS = ("debug", "info", "warn", "error")

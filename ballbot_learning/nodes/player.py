@@ -11,6 +11,7 @@ from ballbot_learning.errors import ConfigError
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop
 from ballbot_learning.nodes.network import CONFINED, REPLAY, is_under
+from ballbot_learning.nodes.options import RECORDING
 from ballbot_learning.nodes.process import run
 from ballbot_learning.recording import playback
 from ballbot_learning.recording.take import decode
@@ -28,7 +29,7 @@ _SETTLING_STATES = 20
 class PlayerNode(BallbotNode):
     """Shows the live estimator's answers with the recorded torques, as telemetry and markers."""
 
-    default_plant = "recording"
+    default_plant = RECORDING
 
     def __init__(self, loop: Loop) -> None:
         super().__init__("player", loop)

@@ -7,6 +7,7 @@ from sensor_msgs.msg import Imu
 
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import waiting
+from ballbot_learning.nodes.options import RECORDING
 from ballbot_learning.robot.samples import ImuSample, Joints
 from ballbot_learning.wire import topics
 from ballbot_learning.wire.drivers import read_imu, read_joints
@@ -23,12 +24,15 @@ def subscribe_to_sensors(
 ) -> None:
     """Hand on each IMU sample, after the joint samples that came before it, with their arrival."""
     joints = node.inbox(topics.JOINTS, JOINT_BACKLOG)
+    played = node.plant == RECORDING  # At any speed, so only the stamps keep time.
 
     def take(imu: Imu) -> None:
         now, clock = time.monotonic(), time.time()
         for message, info in waiting(joints):
             age = max(0.0, clock - info["received_timestamp"] * 1e-9)
-            on_joints(read_joints(message), now - age)
-        on_imu(read_imu(imu), now)
+            sample = read_joints(message)
+            on_joints(sample, (played and sample.stamp) or now - age)
+        reading = read_imu(imu)
+        on_imu(reading, (played and reading.stamp) or now)
 
     node.subscribe(topics.IMU, take, BACKLOG)

@@ -37,10 +37,11 @@ def estimates(scan: Scan, config: Config) -> Iterator[Estimate]:
     ]
     estimator = Estimator(config.robot, config.estimator)
     for time, sample in heapq.merge(*streams, key=lambda e: e[1].stamp if one_clock else e[0]):
+        arrival = sample.stamp if one_clock else time
         if isinstance(sample, ImuSample):
-            yield estimator.on_imu(sample, time)
+            yield estimator.on_imu(sample, arrival)
         else:
-            estimator.on_joints(sample, time)
+            estimator.on_joints(sample, arrival)
 
 
 def saved(stream: Iterator[Estimate], path: Path) -> Iterator[Estimate]:

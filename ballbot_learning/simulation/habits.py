@@ -6,7 +6,7 @@ import random
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO, Vector, add
 from ballbot_learning.robot.samples import ImuSample, JointRateSample, Joints, JointSample, Sample
-from ballbot_learning.robot.state import GRAVITY, WHEELS, Values
+from ballbot_learning.robot.state import GRAVITY, WHEELS
 from ballbot_learning.robot.wheels import transmission
 from ballbot_learning.simulation.plants import Motion
 from ballbot_learning.simulation.settings import Habits
@@ -147,6 +147,6 @@ class DriverHabits:
         """A driver whose stamps jitter stamps on receipt, so a burst has them all at its end."""
         habits = self._habits
         jitter = habits.imu_jitter if isinstance(sample, ImuSample) else habits.joint_jitter
-        if not jitter:
-            return sample
-        return sample._replace(stamp=time + self._random.uniform(-jitter, jitter))
+        stamp = time + self._random.uniform(-jitter, jitter) if jitter else sample.stamp
+        seconds, nanoseconds = divmod(round(stamp * 1e9), 10**9)  # As a message holds it.
+        return sample._replace(stamp=seconds + nanoseconds * 1e-9)

@@ -11,10 +11,11 @@ from ballbot_learning.control.policy import Policy
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.protocol import Protocol, Purpose
 from ballbot_learning.experiment.rig import Rig
-from ballbot_learning.studies.parallel import Reporter, run_all
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.learning.methods import METHODS
 from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.simulation.plants import true_robot
+from ballbot_learning.studies.parallel import Reporter, run_all
 
 REFIT_ROLLOUTS = 5
 REFERENCES = ("ilqg", "true parameters")
@@ -63,7 +64,7 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
 
     policy, curve, rollouts_at = problem.design.policy, [], [0]
     if name == "true parameters":
-        robot = rig.plant.robot
+        robot = true_robot(config.simulator.robot or config.robot, "contact", member)
         policy = design(
             robot, problem.cost, problem.duration, problem.planner, rest_state(robot)
         ).policy
@@ -91,6 +92,6 @@ def learn(config: Config, name: str, member: int, iterations: int) -> dict[str, 
         "curve": curve,
         "rollouts_at": rollouts_at,
         "final_cost": float(np.mean(costs)),
-        "falls": rig.plant.falls,
+        "falls": rig.falls,
         "aborted": sum(aborted),
     }

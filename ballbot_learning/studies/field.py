@@ -11,6 +11,12 @@ from ballbot_learning.studies.parallel import Reporter, run_all
 
 CHANCE = 0.5
 """That of each habit to be part of a mixture."""
+DRIVER_HABITS = (
+    *("jitter", "staggered drives", "split joints", "velocities only", "failed reads"),
+    *("losses and stalls", "gyro spikes", "vibration", "coarse encoders", "spinning ball"),
+)
+"""Those of `ordinary_habits` that spoil the samples, and not the motion."""
+_COUNTS = ("rollouts", "aborted", "excluded", "falls")
 
 
 def study(
@@ -29,9 +35,6 @@ def study(
         "median_gain": statistics.median(gains) if gains else None,
         "runs": runs,
     }
-
-
-_COUNTS = ("rollouts", "aborted", "excluded", "falls")
 
 
 def experiment(config: Config, seed: int, iterations: int) -> dict[str, Any]:
@@ -103,7 +106,7 @@ def ordinary_habits(chance: random.Random, robot: dict[str, Any]) -> dict[str, d
 
 
 def _robot(chance: random.Random) -> tuple[dict[str, Any], float]:
-    """A robot between Rezero and Kugle in build, at 0.6 to 1.6 times their mass, and its tilt limit."""
+    """A robot between Rezero and Kugle, at 0.6 to 1.6 times their mass; and its tilt limit."""
     share, size = chance.random(), chance.uniform(0.6, 1.6)
 
     def mixed(rezero: float, kugle: float) -> float:

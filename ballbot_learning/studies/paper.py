@@ -14,12 +14,12 @@ import numpy as np
 from ballbot_learning.control.closed_loop import ClosedLoop
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.studies.parallel import Reporter, run_all
 from ballbot_learning.learning.method import ABORT_COST, Method, Problem, Rollout
 from ballbot_learning.learning.methods import METHODS
 from ballbot_learning.learning.pi2 import Pi2
 from ballbot_learning.learning.pi2_01 import Pi201
 from ballbot_learning.robot.state import FALLEN, STATE_SIZE, tilts
+from ballbot_learning.studies.parallel import Reporter, run_all
 
 MODEL_ERROR = 1.1
 NOISE_LEVELS = (0.001, 0.002, 0.003, 0.005, 0.008, 0.013, 0.02)

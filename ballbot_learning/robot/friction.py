@@ -1,0 +1,27 @@
+"""The wheels' friction on plain numbers, for the control loop."""
+
+import math
+
+from ballbot_learning.robot.dynamics import FRICTION_SMOOTHING
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import RATES, YAW, Values
+from ballbot_learning.robot.wheels import transmission
+
+_RELATIVE_SPIN = ((-1, 0, 0, 0, -1), (0, -1, 0, 1, 0), (0, 0, -1, 0, 0))
+"""Upright, the ball's spin less the body's is (-phi_y' - roll', phi_x' - pitch', -yaw')."""
+
+
+class Friction:
+    """`wheel_rates` is the 3 x 5 map from the rates, in the heading's frame, to the wheels'."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.wheel_rates = transmission(robot) @ _RELATIVE_SPIN
+        self._rows = self.wheel_rates.tolist()
+
+    def __call__(self, state: Values, dry: float, viscous: float) -> list[float]:
+        """The torque dry * tanh(w / 0.3) + viscous * w that each wheel loses, in N m."""
+        p, q, r, x, y = state[RATES]
+        cos, sin = math.cos(state[YAW]), math.sin(state[YAW])
+        x, y = cos * x + sin * y, cos * y - sin * x
+        rates = [a * p + b * q + c * r + d * x + e * y for a, b, c, d, e in self._rows]
+        return [dry * math.tanh(rate / FRICTION_SMOOTHING) + viscous * rate for rate in rates]
