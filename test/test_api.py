@@ -11,7 +11,7 @@ from helpers import Tampered, outside_data, paper_policy, problem_of
 from live import ballbot
 
 from ballbot_learning import Config, ImuSample, Rig, learn, load_config, plan
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import ConfigError, RecordError
 from ballbot_learning.experiment.config import dump_yaml
 from ballbot_learning.experiment.protocol import Protocol

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from live import ROOT
 
+import ballbot_learning
 from ballbot_learning.experiment.config import load
 from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.experiment.requests import REQUESTS
@@ -51,3 +52,11 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_python_page_names_the_whole_api_and_its_example_runs(capsys):
+    assert all(f"`{name}" in page("python") for name in ballbot_learning.__all__)
+    (example,) = re.findall(r"```python\n(.*?)```", page("python"), re.DOTALL)
+    exec(example, {})
+    assert "The learned policy cost less" in capsys.readouterr().out
+    assert Path("first_try/policy.json").exists()

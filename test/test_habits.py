@@ -9,7 +9,7 @@ import pytest
 from helpers import KUGLE, Tampered, armed, in_rollout, problem_of, rig_with, run_for, run_until
 
 from ballbot_learning import Config, ImuSample, JointRateSample, JointSample, Rig, learn
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot.state import PHI_X, PHI_Y

@@ -20,7 +20,7 @@ from helpers import (
 )
 from scipy.spatial.transform import Rotation
 
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.agenda import Result

@@ -17,8 +17,9 @@ from helpers import (
     run_until,
 )
 
-from ballbot_learning.control.controller import Command, Controller, Mode
+from ballbot_learning.control.controller import Command, Controller
 from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import Agenda, Ledger, Outcome, Proposal, Result

@@ -68,6 +68,8 @@ class Balancer:
         torque = feedforward + firm * (self._firm @ self._clipped(error, FIRM_REACH))
         if self._firmness < 1:
             torque += (1 - self._firmness) * (self._gentle @ self._clipped(error, GENTLE_REACH))
+        if time < self.route.arrival:
+            torque += self._observer.probe()
         return [a - b for a, b in zip(torque.tolist(), self._observer.bias, strict=True)]
 
     def _error(self, state: Values, wanted: Values) -> list[float]:

@@ -1,6 +1,5 @@
 """The controller: it obeys commands, and needs nothing but estimates to stay upright."""
 
-import enum
 import math
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from ballbot_learning.control.allocation import Allocation
 from ballbot_learning.control.balance import Balancer
 from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
@@ -21,21 +21,6 @@ LONGEST_HELD_TORQUE = 0.07
 """After a longer silence of the sensors, in s, the torque is zero."""
 LONGEST_CATCHABLE_GAP = 0.35
 """After this one, the robot is down or in someone's hands."""
-
-
-class Mode(enum.IntEnum):
-    """What the controller does. When it YIELDs, the standby has the motors."""
-
-    OFF = 0
-    BALANCE = 1
-    DRIVE = 2
-    POLICY = 3
-    YIELD = 4
-
-    @property
-    def active(self) -> bool:
-        """Whether the controller is keeping the robot up."""
-        return self not in (Mode.OFF, Mode.YIELD)
 
 
 class Command(NamedTuple):
@@ -142,7 +127,7 @@ class Controller:
         if self.mode in (Mode.BALANCE, Mode.DRIVE) and estimate.usable:
             torque = self._allocation.for_balancing(state, self.balancer.torque(time, state))
         if self._observes and self.active and estimate.usable:
-            self._observer.observe(time, state, torque, self.mode is Mode.POLICY)
+            self._observer.observe(time, state, torque, self.mode)
         sequence = self._command.sequence
         return Control(estimate, torque, self.mode, sequence, rollout, elapsed, waited, assist)
 

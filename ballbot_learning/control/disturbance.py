@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ballbot_learning.control.drives import DriveEstimate
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.robot.dynamics import FRICTION_SMOOTHING, rest_state
 from ballbot_learning.robot.friction import Friction
 from ballbot_learning.robot.linear import linearise
@@ -22,7 +23,7 @@ from ballbot_learning.robot.state import (
     Values,
     speed,
 )
-from ballbot_learning.robot.wheels import transmission
+from ballbot_learning.robot.wheels import AZIMUTHS, transmission
 
 WINDOW = 0.03
 """The observer is updated this often, in s."""
@@ -38,6 +39,9 @@ FIRST_TIME = 0.2
 MAX_LEAN = 0.15
 DRIVING_SPEED = 0.25
 """In m/s. A slower robot may only be rocking in its place."""
+PROBE_TIME, PROBE_RAMP = 1.48, 0.25
+PROBE_RATE, PROBE_SLOPE = 8.0, 2.2
+"""The probe circles at this many rad/s, as hard as a slope of this many % pulls."""
 SURE_FRICTION = 0.9
 """Making up for more friction than there is would make the wheels chatter."""
 
@@ -72,6 +76,7 @@ class DisturbanceObserver:
         self._radius = robot.ball.radius
         self._delay = max(USUAL_DELAY, robot.drive.delay + robot.drive.lag)
         self._friction = Friction(robot)
+        self._most_probe = robot.wheels.max_torque / 4
         moment = (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
         self._slope_per_torque = robot.drive.gain * transmission(robot).T[:2] / moment
         self.scale = 0.01 / float(np.abs(self._slope_per_torque).max())
@@ -85,7 +90,7 @@ class DisturbanceObserver:
         self.drives.reset()
         self.lean = (self._rest[ROLL], self._rest[PITCH])
         self.bias = [0.0] * WHEELS
-        self._experience = self._since_drives = 0.0
+        self._experience = self._since_drives = self._probed = 0.0
         self._signals = np.zeros((5, WHEELS))
         self._push = (0.0, 0.0)
         self.interrupt()
@@ -95,18 +100,18 @@ class DisturbanceObserver:
         self._start: Values | None = None
         self._time = 0.0
         self._held: Values = (0.0, 0.0, 0.0)
-        self._applied = self._held
+        self._applied: Values = self._held
         self._sums = (0.0,) * 6
 
-    def observe(
-        self, time: float, state: Values, command: Values, in_policy: bool
-    ) -> Evidence | None:
-        """Take a state and the command given in it, by a policy or by the balancer."""
+    def observe(self, time: float, state: Values, command: Values, mode: Mode) -> Evidence | None:
+        """Take a state, and the command that a controller in this `mode` gave in it."""
         step = time - self._time
         (first, second, third), self._time, self._held = self._held, time, command
         if self._start is None or not 0 <= step < LONGEST_WINDOW:
             self._start, self._sums, self._applied = state, (0.0,) * 6, command
             return None
+        probing = mode is Mode.DRIVE and self._probed < PROBE_TIME
+        self._probed += step * probing
         share = step / (self._delay + step / 2) if step < self._delay else 1.0
         a, b, c = self._applied
         a, b, c = a + share * (first - a), b + share * (second - b), c + share * (third - c)
@@ -116,7 +121,17 @@ class DisturbanceObserver:
         self._sums = (elapsed + step, roll, pitch, x + step * a, y + step * b, z + step * c)
         if self._sums[0] < WINDOW - 1e-6:
             return None
-        return self._update(state, in_policy or speed(state, self._radius) > DRIVING_SPEED)
+        moving = speed(state, self._radius) > DRIVING_SPEED
+        return self._update(state, probing or moving or mode is Mode.POLICY)
+
+    def probe(self) -> list[float]:
+        """The torques that rock the robot at the start of its first drive; zeros after that.
+
+        A first rollout must not be where a weak battery is found out.
+        """
+        ramp = min(self._probed, PROBE_TIME - self._probed, PROBE_RAMP) / PROBE_RAMP
+        size = max(ramp, 0.0) * min(PROBE_SLOPE * self.scale + self.drives.dry, self._most_probe)
+        return [size * math.cos(PROBE_RATE * self._probed - azimuth) for azimuth in AZIMUTHS]
 
     def friction(self, state: Values) -> list[float]:
         """The torque, in N m, that friction surely takes from each wheel in this state."""

@@ -7,9 +7,9 @@ from ballbot_learning.control.controller import (
     Command,
     Control,
     Controller,
-    Mode,
 )
 from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import Values

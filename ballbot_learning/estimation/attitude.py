@@ -20,6 +20,8 @@ LASTING = 0.25
 START_TIME = 0.5
 BIAS_TIME = 30.0
 REST_RATE = 0.035
+LONG_REST = 2.0
+"""Wheels that stick let a balancing robot seem at rest, but never for this long, in s."""
 SETTLED = math.radians(1)
 _QUICK_TIME = 0.3
 
@@ -127,7 +129,7 @@ class Attitude(Memory):
             return
         tilt_time, yaw_time = self.rested
         x, y, z = self.bias
-        if self.rest_time > _QUICK_TIME:
+        if self.rest_time > (_QUICK_TIME if self.age < LONG_REST else LONG_REST):
             tilt_time = min(tilt_time + step, BIAS_TIME)
             x, y, _ = blend(self.bias, gyro, step / max(tilt_time, _QUICK_TIME))
         yaw_time = min(yaw_time + step, BIAS_TIME)

@@ -11,7 +11,7 @@ GATE = 5.0
 """A reading is set aside beyond this many standard deviations from its prediction, plus `PLAY`."""
 PLAY = 0.03
 """In rad. Backlash and a soft ball let a wheel be this far from where the IMU expects it."""
-LASTING = 0.043
+LASTING = 0.048
 """A reading may be stale or wrong for this long, in s. What lasts longer is believed."""
 LONGEST_WITNESS = 0.015
 """One message vouches for no more time than this, in s: a stall proves nothing."""

@@ -110,7 +110,7 @@ class Estimator:
 
         before = filter_.orientation
         filter_.turn(gyro, step, owed)
-        gyro = self._vibration.filtered(gyro, 1 / imu.rate)
+        gyro = self._spikes.expected = self._vibration.filtered(gyro, 1 / imu.rate)
         spin = add(gyro, filter_.bias, -1)
         velocity = odometry.imu_velocity
         aided = felt and not after_gap and progress.without_tilt < BLIND_TIME

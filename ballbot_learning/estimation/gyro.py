@@ -32,13 +32,13 @@ DESIGN_PERIOD = 0.1
 
 @dataclass
 class SpikeGate(Memory):
-    """Holds the last reading in place of one that is far from it, unless that proves to be motion.
+    """Puts the expected rate in place of a reading far from it, unless that proves to be motion.
 
-    It is motion if it lasts, or if the accelerometer feels a knock too. `scatters` are the usual
-    changes of the two sensors from one sample to the next.
+    It is motion if it lasts, or if the accelerometer feels a knock too. `scatters` are the gyro's
+    usual distance from what is expected, and the accelerometer's usual change.
     """
 
-    reading: Vector = ZERO
+    expected: Vector = ZERO
     force: Vector = ZERO
     scatters: tuple[float, float] = (1.0, 1.0)
     since_knock: float = 0.0
@@ -47,7 +47,7 @@ class SpikeGate(Memory):
 
     def passed(self, gyro: Vector, force: Vector, step: float) -> tuple[Vector, Vector]:
         """The reading to use, and the rotation that was wrongly withheld before it."""
-        change, jolt = math.dist(gyro, self.reading), math.dist(force, self.force)
+        change, jolt = math.dist(gyro, self.expected), math.dist(force, self.force)
         usual_change, usual_jolt = self.scatters
         allowed = GATE * usual_change + ANGULAR_ACCELERATION * step
         knock = GATE * usual_jolt + JERK * step
@@ -61,10 +61,10 @@ class SpikeGate(Memory):
         lasts = self.held_for and self.held_for + step >= LONGEST_DOUBT
         if change > allowed and not lasts and self.since_knock > KNOCK_TIME:
             self.held_for += step or 1e-9
-            self.withheld = add(self.withheld, add(gyro, self.reading, -1), step)
-            return self.reading, ZERO
+            self.withheld = add(self.withheld, add(gyro, self.expected, -1), step)
+            return self.expected, ZERO
         owed = self.withheld if change > allowed else ZERO
-        self.reading, self.held_for, self.withheld = gyro, 0.0, ZERO
+        self.held_for, self.withheld = 0.0, ZERO
         return gyro, owed
 
 

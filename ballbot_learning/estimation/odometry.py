@@ -26,6 +26,8 @@ FROZEN_TURN = 0.1
 MISSED_TIME = 0.5
 SLIP_TIME = 20.0
 SLIP_GATE = 3.0
+STEEPEST_FLOOR = 0.08
+"""In rad. A ball that rolls across a slope turns a little about the vertical."""
 BENEFIT_OF_DOUBT = 2.0
 """Wheels spun off the ball look like a frozen one, so this much rest, in s, clears the charge."""
 _MISSING = "is not in joint_states"
@@ -120,7 +122,7 @@ class Odometry(Memory):
         """Find the ball's spin from the corrected wheels, and which of them are lost."""
         self.wheel_spin = self._ball([encoder.filter.rate for encoder in self.encoders])
         ball_spin = rotate(orientation, add(self.wheel_spin, spin))
-        self._find_frozen(ball_spin[2], spin[2], step)
+        self._find_frozen(ball_spin, spin[2], step)
         self.faults = [_fault(encoder) for encoder in self.encoders]
         for encoder in self.encoders:
             encoder.silence += step
@@ -172,16 +174,18 @@ class Odometry(Memory):
         first, second, third = self._spin_per_wheel
         return add(add(add(ZERO, first, wheels[0]), second, wheels[1]), third, wheels[2])
 
-    def _find_frozen(self, ball_spin: float, yaw_rate: float, step: float) -> None:
+    def _find_frozen(self, ball: Vector, yaw_rate: float, step: float) -> None:
         """Sum the rotation that a wheel must have made while its reading stood.
 
         The ball spins about the vertical by no more than the body does, so the other wheels and
         the gyro leave this one a range of rates. `slip` is the mean square by which wheels break
         that rule anyway. If all readings stand, only a wheel's last pace speaks against it.
         """
+        ball_spin, leeway = ball[2], STEEPEST_FLOOR * math.hypot(ball[0], ball[1])
+        low, high = min(0.0, yaw_rate) - leeway, max(0.0, yaw_rate) + leeway
         per_rate = self._spin_per_wheel[0][2]
         fading = 1 - step / MISSED_TIME
-        self.spun = fading * self.spun + step * _least(ball_spin, ball_spin - yaw_rate) / per_rate
+        self.spun = fading * self.spun + step * _least(ball_spin - low, ball_spin - high) / per_rate
         self.slip += (self.spun**2 - self.slip) * step / SLIP_TIME
         all_stood = min(each.repeated_for for each in self.encoders)
         for encoder in self.encoders:
@@ -189,7 +193,7 @@ class Odometry(Memory):
                 encoder.missed = 0.0
                 continue
             unspun = encoder.filter.rate - encoder.claimed_rate - ball_spin / per_rate
-            rate = _least(unspun, unspun + yaw_rate / per_rate)
+            rate = _least(unspun + low / per_rate, unspun + high / per_rate)
             if all_stood > LASTING / 3:
                 rate = max(-encoder.pace, min(encoder.pace, rate))
             encoder.missed = fading * encoder.missed + step * rate

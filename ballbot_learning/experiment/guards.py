@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from ballbot_learning.control.allocation import Allocation
-from ballbot_learning.control.controller import Control, Mode
+from ballbot_learning.control.controller import Control
 from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.limits import Envelope, Limits
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.reserve import SLIPPING
 from ballbot_learning.experiment.motors import MotorMonitor
 from ballbot_learning.robot.parameters import Robot
@@ -83,8 +84,9 @@ class Guards:
         if not (estimate.usable and control.mode.active):
             self.observer.interrupt()
             return ""
-        in_policy = control.mode is Mode.POLICY
-        evidence = self.observer.observe(estimate.time, estimate.state, control.torque, in_policy)
+        evidence = self.observer.observe(
+            estimate.time, estimate.state, control.torque, control.mode
+        )
         fault = self._motors.check(evidence, control.torque) if evidence else ""
         if fault:  # It is latched, and no suspect any more.
             self._motors.reset()

@@ -9,8 +9,8 @@ from ballbot_learning.control.controller import (
     Command,
     Control,
     Controller,
-    Mode,
 )
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.estimation.timing import GAP
 from ballbot_learning.experiment.config import Config

@@ -54,7 +54,8 @@ class Stillness:
         still = (
             speed < slack * STILL_SPEED and math.hypot(roll, pitch, yaw / 3) < slack * STILL_RATE
         )
-        self.still_for = self.still_for + self.step if still and estimate.settled else 0.0
+        trusted = estimate.settled or not by_hand
+        self.still_for = self.still_for + self.step if still and trusted else 0.0
         self._held_for = self._held_for + self.step if holding else 0.0
         if holding:
             change = (-1 if still else self._held_for > SETTLING_TIME) * self.step / PATIENCE

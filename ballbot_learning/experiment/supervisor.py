@@ -7,8 +7,9 @@ wherever that is possible and DISARMED where it is not.
 import enum
 import math
 
-from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control, Mode
+from ballbot_learning.control.controller import NO_ROLLOUT, Command, Control
 from ballbot_learning.control.limits import Limits
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.agenda import OPERATOR_ABORT, Agenda, Outcome, Result
 from ballbot_learning.experiment.guards import Guards

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 
-from ballbot_learning.control.controller import Mode
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.nodes.loop import Loop, NotForTheExecutor, waiting
 from ballbot_learning.nodes.options import HARDWARE

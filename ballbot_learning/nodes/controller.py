@@ -7,7 +7,8 @@ import time
 from std_msgs.msg import Float64MultiArray
 
 from ballbot_learning import msg
-from ballbot_learning.control.controller import Control, Mode
+from ballbot_learning.control.controller import Control
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.timed import TICK, TimedController
 from ballbot_learning.nodes.base import BallbotNode
 from ballbot_learning.nodes.loop import Loop

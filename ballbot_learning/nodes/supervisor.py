@@ -13,7 +13,8 @@ from std_msgs.msg import Float64MultiArray, UInt64
 from std_srvs.srv import Trigger
 
 from ballbot_learning import msg
-from ballbot_learning.control.controller import Command, Mode
+from ballbot_learning.control.controller import Command
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.agenda import Result

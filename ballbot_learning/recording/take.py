@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from rclpy.serialization import deserialize_message
 
-from ballbot_learning.control.controller import LONGEST_HELD_TORQUE, Mode
+from ballbot_learning.control.controller import LONGEST_HELD_TORQUE
 from ballbot_learning.control.cost import Cost
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.config import Config

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ballbot_learning import msg, srv
-from ballbot_learning.control.controller import Command, Control, Mode
+from ballbot_learning.control.controller import Command, Control
+from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
