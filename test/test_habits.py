@@ -45,6 +45,7 @@ def distance(rig):
     [
         *(HABITS[name] for name in DRIVER_HABITS),
         FREQUENT,
+        FREQUENT | {"velocities_only": True, "encoder_counts": 400, "refresh": [0.02, 0.015, 0.01]},
         {"vibration": [30, 30, 30]},
         {"vibration": [90, 90, 90]},
         {key: value for name in DRIVER_HABITS for key, value in HABITS[name].items()},
@@ -113,6 +114,17 @@ def test_a_sinking_battery_and_unequal_motors_are_shown_and_made_up_for():
     assert rig.records[-1].cost < 1.3 * clean
 
 
+@pytest.mark.parametrize("config", [Config(), KUGLE], ids=["rezero", "kugle"])
+def test_a_weak_battery_is_known_before_the_first_rollout_depends_on_it(config):
+    habits = {"battery": 0.7, "battery_time": 0, "slope": [0.02, -0.028], "stiction": 0.1}
+    rig = in_rollout(
+        rig_with(plant="contact", config=config, habits=habits), 0, problem_of(config).design.policy
+    )
+    assert rig.supervisor.guards.observer.drives.strengths == pytest.approx([0.59] * 3, abs=0.1)
+    run_for(rig, 10)
+    assert (rig.supervisor.fault, rig.falls, rig.loop.standby.in_charge) == ("", 0, False)
+
+
 def test_a_robot_that_is_pushed_out_of_the_room_stops_the_run_and_can_be_brought_back():
     config = Config().updated({"limits": {"room": {"y": [-0.3, 3]}}})
     rig = rig_with(config=config)
@@ -142,7 +154,8 @@ def test_an_experiment_finishes_under_a_mixture(seed):
         (Fault("motor_reversed", wheel=2), 0.7, "motor of wheel_2"),
         (Fault("motors_swapped", wheel=3), 0.7, "motor of wheel_"),
         (Fault("wheel_nan", wheel=3), 0.1, "wheel_3 has no finite"),
-        (Fault("wheel_frozen", wheel=1), 0.1, "wheel_1 is frozen"),
+        (Fault("wheel_frozen", wheel=2), 0.1, "wheel_2 is frozen"),
+        (Fault("wheel_frozen", wheel=1), 0.15, "wheel_1 is frozen"),  # It turns slowly.
         (Fault("joints_silent"), 0.1, "joint_states is silent"),
         (Fault("imu_frozen"), 0.1, "the IMU is frozen"),
     ],

@@ -22,6 +22,8 @@ BIAS_TIME = 30.0
 REST_RATE = 0.035
 LONG_REST = 2.0
 """Wheels that stick let a balancing robot seem at rest, but never for this long, in s."""
+ROLLING_WORTH = 0.25
+"""A rolling ball spins a little, so a second of that tells the bias less than one of rest."""
 SETTLED = math.radians(1)
 _QUICK_TIME = 0.3
 
@@ -132,9 +134,10 @@ class Attitude(Memory):
         if self.rest_time > (_QUICK_TIME if self.age < LONG_REST else LONG_REST):
             tilt_time = min(tilt_time + step, BIAS_TIME)
             x, y, _ = blend(self.bias, gyro, step / max(tilt_time, _QUICK_TIME))
-        yaw_time = min(yaw_time + step, BIAS_TIME)
+        worth = step if resting else step * ROLLING_WORTH
+        yaw_time = min(yaw_time + worth, BIAS_TIME)
         ball_spin = rotate(self.orientation, add(add(gyro, self.bias, -1), wheel_spin))
-        z += ball_spin[2] * step / max(yaw_time, START_TIME)
+        z += ball_spin[2] * worth / max(yaw_time, START_TIME)
         self.bias, self.rested = (x, y, z), (tilt_time, yaw_time)
 
     @property

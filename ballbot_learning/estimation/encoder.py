@@ -105,26 +105,45 @@ class Encoder(Memory):
         """What to add to the prediction's noise, since its errors persist."""
         return PERSISTENCE_NOISE * max(0.0, self.noise.persistence)
 
-    def read(self, reading: float, wrap: float, time: float, age: float, repeated: bool) -> None:
+    def read_position(self, reading: float, wrap: float, time: float, age: float) -> None:
         """Take an angle that wraps at `wrap`, and was read at `time`, which is `age` ago."""
+        witnessed = self._hear(reading, time, age)
+        self.claimed_rate = 0.0
+        if reading == self.reading:
+            self.repeated_for += witnessed
+            if self.repeated_for > LASTING and not self.frozen:
+                self._correct(reading, wrap, time, age, witnessed)
+        elif math.isfinite(reading):
+            if reading != self.change[1]:
+                then, before = self.change
+                self.pace = abs(math.remainder(reading - before, wrap)) / max(time - then, 0.004)
+                self.change = (time, reading)
+            self._correct(reading, wrap, time, age, witnessed)
+
+    def read_integral(
+        self, reading: float, rate: float, repeated: bool, time: float, age: float
+    ) -> None:
+        """Take a reported `rate` and its integral, which is never stale and cannot be reset."""
+        witnessed = self._hear(reading, time, age)
+        self.pace = self.pace if repeated else abs(rate - self.claimed_rate) + abs(rate)
+        self.claimed_rate, stood = rate, self.repeated_for
+        if math.isfinite(reading) and not (repeated and self.frozen):
+            self._correct(reading, math.inf, time, age, witnessed)
+        self.repeated_for, self.reset_at = (stood + witnessed) * repeated, -math.inf
+
+    def _hear(self, reading: float, time: float, age: float) -> float:
+        """Note a message, and return the time for which it vouches."""
         elapsed, self.silence = time - self.heard_at, min(age, 0.0)
         if elapsed > 0:
             self.cadence.count(elapsed if elapsed < math.inf else 0.0)
             self.heard_at = time
         witnessed = min(max(elapsed, 1e-9), LONGEST_WITNESS)
-        if not math.isfinite(reading):
-            self.not_finite_for += witnessed
-            return
-        self.not_finite_for = 0.0
-        if repeated:
-            self.repeated_for += witnessed
-            if self.frozen or self.repeated_for < LASTING:
-                return
-        elif reading != self.change[1]:
-            then, before = self.change
-            self.pace = abs(math.remainder(reading - before, wrap)) / max(time - then, 0.004)
-            self.change = (time, reading)
+        self.not_finite_for = 0.0 if math.isfinite(reading) else self.not_finite_for + witnessed
+        return witnessed
 
+    def _correct(
+        self, reading: float, wrap: float, time: float, age: float, witnessed: float
+    ) -> None:
         wheel, noise = self.filter, self.noise
         rate = wheel.rate
         expected = wheel.angle - age * rate
@@ -141,7 +160,7 @@ class Encoder(Memory):
             noise.measure(taken, rate, time - self.used_at)
         elif not self._believe(reading, error, allowed, time, witnessed):
             return
-        if not repeated:
+        if reading != self.reading:
             self.repeated_for = 0.0
             noise.count = min(noise.count, abs(turn + error) or math.inf)
         wheel.correct(taken, age, variance)

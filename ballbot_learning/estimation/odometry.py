@@ -26,7 +26,7 @@ FROZEN_TURN = 0.1
 MISSED_TIME = 0.5
 SLIP_TIME = 20.0
 SLIP_GATE = 3.0
-STEEPEST_FLOOR = 0.08
+STEEPEST_FLOOR = 0.06
 """In rad. A ball that rolls across a slope turns a little about the vertical."""
 BENEFIT_OF_DOUBT = 2.0
 """Wheels spun off the ball look like a frozen one, so this much rest, in s, clears the charge."""
@@ -112,11 +112,11 @@ class Odometry(Memory):
             time = clock.time - age
             before = joint.velocity
             angle = joint.angle(position, velocity, time) / scale
-            repeated = angle == encoder.reading or (
-                before == joint.velocity != 0 and not joint.moves
-            )
-            encoder.claimed_rate = 0.0 if joint.moves else joint.velocity / scale
-            encoder.read(angle, abs(self._wheels.encoder_wrap / scale), time, age, repeated)
+            if joint.moves or math.isnan(velocity):
+                wrap = abs(self._wheels.encoder_wrap / scale)
+                encoder.read_position(angle, wrap, time, age)
+            else:
+                encoder.read_integral(angle, velocity / scale, velocity == before, time, age)
 
     def combine(self, orientation: Quaternion, spin: Vector, step: float) -> None:
         """Find the ball's spin from the corrected wheels, and which of them are lost."""
@@ -177,9 +177,9 @@ class Odometry(Memory):
     def _find_frozen(self, ball: Vector, yaw_rate: float, step: float) -> None:
         """Sum the rotation that a wheel must have made while its reading stood.
 
-        The ball spins about the vertical by no more than the body does, so the other wheels and
-        the gyro leave this one a range of rates. `slip` is the mean square by which wheels break
-        that rule anyway. If all readings stand, only a wheel's last pace speaks against it.
+        Two things tell. The IMU says how a wheel goes on from its last pace. And the ball spins
+        about the vertical by no more than the body does, so the other wheels leave this one a
+        range of rates. `slip` is the mean square by which the wheels break that rule anyway.
         """
         ball_spin, leeway = ball[2], STEEPEST_FLOOR * math.hypot(ball[0], ball[1])
         low, high = min(0.0, yaw_rate) - leeway, max(0.0, yaw_rate) + leeway
@@ -192,10 +192,11 @@ class Odometry(Memory):
             if not encoder.repeated_for:
                 encoder.missed = 0.0
                 continue
-            unspun = encoder.filter.rate - encoder.claimed_rate - ball_spin / per_rate
-            rate = _least(unspun + low / per_rate, unspun + high / per_rate)
-            if all_stood > LASTING / 3:
-                rate = max(-encoder.pace, min(encoder.pace, rate))
+            own = encoder.filter.rate - encoder.claimed_rate
+            rate = max(-encoder.pace, min(encoder.pace, own))
+            if all_stood < LASTING / 3:
+                by_others = _least(*(own + (spin - ball_spin) / per_rate for spin in (low, high)))
+                rate = max(rate, by_others, key=abs)
             encoder.missed = fading * encoder.missed + step * rate
             allowed = FROZEN_TURN + 2 * encoder.noise.count + SLIP_GATE * math.sqrt(self.slip)
             if all_stood > BENEFIT_OF_DOUBT:
