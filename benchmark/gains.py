@@ -1,4 +1,4 @@
-"""The full experiment through the nodes: gain, speed and memory, over seeds and plants."""
+"""The paper's experiment: its speed through the nodes, and its gain over seeds and plants."""
 
 import statistics
 from pathlib import Path
@@ -6,25 +6,33 @@ from pathlib import Path
 from live import ROOT
 from timing import measured
 
+from ballbot_learning import learn, load_config
 from ballbot_learning.recording.bag_reader import Bag
+from ballbot_learning.studies.parallel import run_all
 
 
-def experiment(name: str, *arguments: object) -> float:
-    """Run one, print its line, and return its gain."""
-    summary, elapsed, memory = measured("learn", "--run", name, *arguments)
-    *_, last = Bag(max(Path(name, "rollouts").iterdir()))
-    gain = summary["verdict"]["gain"]
+def gain(robot: str, plant: str, seed: int) -> float:
+    """Run one experiment, print its line, and return its gain. The nodes would give the same."""
+    config = load_config(ROOT / f"config/{robot}.yaml").updated({"learning": {"seed": seed}})
+    summary = learn(config, plant).summary
     print(
-        f"{name}: {summary['initial_cost']:.2f} to {summary['final_cost']:.2f}, gain {gain:.1%}, "
-        f"aborted {summary['aborted']}, falls {summary['falls']}, "
-        f"{last.time / elapsed:.1f} times real time, {memory:.0f} MB",
+        f"{robot} on {plant}, seed {seed}: {summary['initial_cost']:.2f} to "
+        f"{summary['final_cost']:.2f}, gain {summary['verdict']['gain']:.1%}, "
+        f"aborted {summary['aborted']}, falls {summary['falls']}",
         flush=True,
     )
-    return gain
+    return summary["verdict"]["gain"]
 
 
-gains = [experiment(f"rough_{seed}", "--seed", seed) for seed in range(10)]
-for count in (5, 10):
-    print(f"median gain over {count} seeds: {statistics.median(gains[:count]):.1%}")
-for robot in ("rezero", "kugle"):
-    experiment(f"contact_{robot}", "--plant", "contact", "--config", ROOT / f"config/{robot}.yaml")
+if __name__ == "__main__":
+    summary, elapsed, memory = measured("learn", "--run", "run")
+    *_, last = Bag(max(Path("run/rollouts").iterdir()))
+    print(
+        f"through the nodes: gain {summary['verdict']['gain']:.1%}, {last.time:.0f} simulated "
+        f"seconds in {elapsed:.0f} s, {memory:.0f} MB",
+        flush=True,
+    )
+    jobs = [("rezero", "rough", seed) for seed in range(10)]
+    jobs += [("rezero", "contact", 0), ("kugle", "contact", 0)]
+    gains = run_all(gain, jobs, "", lambda *_: None)
+    print(f"median gain on rough: {statistics.median(gains[:10]):.1%}")

@@ -64,7 +64,7 @@ def test_a_result_is_saved_and_its_policy_runs():
         result.save("saved")
 
 
-def test_a_plant_may_step_faster_than_its_imu_and_hears_zeros_until_arming():
+def test_a_plant_may_give_arrays_and_step_faster_than_its_imu_and_hears_zeros_until_arming():
     class Fine:
         period = 0.001
 
@@ -73,7 +73,8 @@ def test_a_plant_may_step_faster_than_its_imu_and_hears_zeros_until_arming():
 
         def step(self, command):
             self.commands.append(list(command))
-            return self.inner.step(command) if len(self.commands) % 5 == 0 else []
+            samples = self.inner.step(command) if len(self.commands) % 5 == 0 else []
+            return [type(sample)(sample.stamp, *map(np.array, sample[1:])) for sample in samples]
 
     plant = Fine()
     summary = learn(Config().updated(SHORT), plant).summary

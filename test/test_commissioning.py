@@ -66,6 +66,17 @@ def test_it_finds_the_wiring_and_the_robot_then_balances(robot, plant):
     assert (rig.supervisor.fault, rig.plant.falls) == ("", 0)
 
 
+@pytest.mark.parametrize("velocities_only", [False, True])
+def test_it_bears_the_habits_of_real_drivers(velocities_only):
+    habits = {"split_joints": True, "joint_jitter": 0.002, "imu_jitter": 0.001}
+    habits |= {"failed_reads": 30, "lost_samples": 0.01, "encoder_counts": 400}
+    commissioned(MISWIRED, habits=habits | {"velocities_only": velocities_only})
+    found = load(["robot.yaml"], hardware=True).robot
+    assert (found.wheels.channels, found.wheels.encoder_scale) == ((1, 0, 2), (1, 1, -1))
+    assert found.wheels.torque_scale == (1, 1, 1)
+    assert found.body.center_of_mass[:2] == pytest.approx([0.003, 0.0033], abs=0.0006)
+
+
 @pytest.mark.parametrize(
     ("fault", "named"),
     [

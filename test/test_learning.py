@@ -215,3 +215,16 @@ def test_a_refitted_robot_file_lowers_the_first_cost_of_other_tasks():
             costs.append(Rig(config).rollout(problem.design.policy).score(problem.cost))
         print(task.stem, costs)
         assert costs[1] < costs[0]
+
+
+def test_the_field_study_counts_what_became_of_each_robot():
+    Path("short.yaml").write_text("task: {goal: [0.3, 0], duration: 2}\nlearning: {repeats: 2}")
+    size = ["--seeds", 2, "--first-seed", 5000, "--iterations", 1]
+    study = ballbot("compare", "--study", "field", *size, "--config", "short.yaml")
+    counts = [
+        study[key] for key in ("experiments", "finished", "false_faults", "falls", "rollouts")
+    ]
+    assert counts == [2, 2, 0, 0, 12]
+    assert [run["seed"] for run in study["runs"]] == [5000, 5001]
+    assert study["runs"][0]["habits"] != study["runs"][1]["habits"]
+    assert Path("studies/field.png").exists()

@@ -37,6 +37,7 @@ def test_the_panel_operates_a_run_and_shows_the_curve_when_opened_late():
         click(panel, "start", "started")
         until(lambda: panel.phase.text() == "ROLLOUT")
         assert "Loop delay" in panel.health.text()
+        until(lambda: panel.conditions.text().startswith("Drives at "))
         click(panel, "pause", "pausing")
         until(lambda: robot.summary["curve"])
         until(

@@ -1,6 +1,7 @@
 """What real IMU and encoder drivers do, and the response to each."""
 
 import math
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +30,7 @@ from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.experiment.supervisor import Phase
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.samples import ImuSample
+from ballbot_learning.robot.samples import ImuSample, JointRateSample
 from ballbot_learning.robot.state import PHI_X, PHI_X_RATE, PITCH, ROLL, YAW, positions, tilt
 from ballbot_learning.simulation.plants import REAL
 from ballbot_learning.simulation.settings import Fault
@@ -410,6 +411,27 @@ def test_an_estimator_continues_exactly_from_anothers_memory():
         "4",
         len(first.memory()),
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_garbage_makes_the_estimator_raise_or_lose_its_numbers(seed):
+    chance, estimator = random.Random(seed), Estimator(Robot())
+    garbage = [math.nan, math.inf, -math.inf, 1e300, -1e300, 1e8, 0.0, -math.pi]
+
+    def spoiled(*values):
+        return tuple(
+            chance.choice(garbage) if chance.random() < 0.1 else value + chance.gauss(0, 0.01)
+            for value in values
+        )
+
+    for step in range(2000):
+        time = 1 + step / 200
+        stamp = chance.choice([0.0, 1.0, 2e9, time - 0.05]) if chance.random() < 0.05 else time
+        positions = spoiled(0, 0, 0)[: chance.randint(2, 3)] if seed % 2 else ()
+        names = Robot().wheels.joints
+        estimator.on_joints(JointRateSample(stamp, names, positions, spoiled(0, 0, 0)), time)
+        imu = ImuSample(stamp, spoiled(0, 0, 0, 1), spoiled(0, 0, 0), spoiled(0, 0, 9.81))
+        assert np.isfinite(estimator.on_imu(imu, time).state).all()
 
 
 def test_the_estimate_knows_no_mass_and_no_drive():

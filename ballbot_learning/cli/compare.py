@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--study", choices=("paper", "family", "field"), required=True)
     add_options(parser, ["config"])
     parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10, 20 or 200)")
-    parser.add_argument("--first-seed", type=count, help="of the field study's robots (default: 0)")
+    parser.add_argument("--first-seed", type=int, help="of the field study's robots (default: 0)")
     parser.add_argument("--iterations", type=count, help="updates (default: 50 or 12)")
     parser.add_argument(
         "--out",
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace, result: Result) -> str:
     from ballbot_learning.recording.files import write_json
 
     study = importlib.import_module(f"ballbot_learning.studies.{arguments.study}")
-    if arguments.first_seed and arguments.study != "field":
+    if arguments.first_seed is not None and arguments.study != "field":
         raise ConfigError("only the field study takes --first-seed")
     config = load(arguments.config)
     stem = arguments.out / arguments.study

@@ -15,6 +15,8 @@ from ballbot_learning.simulation.hands import GESTURE_TIME
 from ballbot_learning.simulation.simulator import Simulator
 
 SILENCE = 2.0
+FAILED_READ = 0.05
+"""In rad. A joint's step that changes by this, and by its own size, is suspect."""
 SILENT = "imu/data or joint_states is silent"
 
 
@@ -37,6 +39,7 @@ class Readings(collections.deque[Reading]):
         super().__init__()
         self._joints: dict[str, Joint] = collections.defaultdict(Joint)
         self._angles: dict[str, float] = {}
+        self._courses: dict[str, tuple[float, bool]] = {}
         self._messages: list[Joints] = []
 
     def take(self, sample: Sample, arrival: float) -> None:
@@ -45,12 +48,21 @@ class Readings(collections.deque[Reading]):
             self._messages.append(sample)
             for name, position, velocity in joint_values(sample):
                 angle = self._joints[name].angle(position, velocity, arrival)
-                if math.isfinite(angle) or name not in self._angles:
-                    self._angles[name] = angle
+                self._follow(name, angle)
         elif self._angles:
             joints = JointSample(sample.stamp, list(self._angles), list(self._angles.values()))
             self.append(Reading(arrival, sample, joints, self._messages))
             self._messages = []
+
+    def _follow(self, name: str, angle: float) -> None:
+        """A reading that is far from where the joint was heading counts only after another."""
+        last = self._angles.get(name, math.nan)
+        turn, doubted = self._courses.get(name, (0.0, False))
+        if doubted or math.isnan(last) or abs(angle - last - turn) < FAILED_READ + abs(turn):
+            self._angles[name] = angle if math.isfinite(angle) else last
+            self._courses[name] = (angle - last if math.isfinite(angle - last) else 0.0, False)
+        else:
+            self._angles[name], self._courses[name] = last + turn, (turn, True)
 
 
 class Bench(Protocol):

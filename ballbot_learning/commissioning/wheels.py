@@ -148,10 +148,6 @@ def _angles(readings: list[Reading], names: Sequence[str], wheels: Wheels) -> Ar
     """Each named joint's rotation since the first reading."""
     tables = (dict(zip(r.joints.names, r.joints.positions, strict=False)) for r in readings)
     angles = np.array([[table.get(name, math.nan) for name in names] for table in tables])
-    # A failed read is far from both its neighbours, while they are near each other.
-    around = np.stack([angles[:-2], angles[1:-1], angles[2:]])
-    near = np.abs(around[2] - around[0]) < np.abs(np.diff(around, axis=0)).min(axis=0) / 2
-    angles[1:-1] = np.where(near, around[0], around[1])
     # A geared joint may turn by more than its wrap between samples, but its speed is smooth.
     steps = np.diff(angles, axis=0, prepend=angles[:1])
     return np.cumsum(np.unwrap(steps, period=wheels.encoder_wrap, axis=0), axis=0)

@@ -66,16 +66,13 @@ class Allocation:
             return commands
         strengths = self._drives.strengths
         idle = [lost / strength for lost, strength in zip(friction, strengths, strict=True)]
-        turning = sum(s * (u - i) for u, i, s in zip(commands, idle, strengths)) / WHEELS  # noqa: B905
+        turning = sum(s * (u - i) for u, i, s in zip(commands, idle, strengths, strict=True))
+        turning /= WHEELS
         upright = [u - turning / s for u, s in zip(commands, strengths, strict=True)]
         low, high = upright, commands
-        if (lower := self._load(state, upright, friction)) >= 1:
-            low, high, load, lower = (
-                idle,
-                upright,
-                lower,
-                min(self._load(state, idle, friction), 0.9),
-            )
+        if (lower := self._load(state, upright, friction)) > 1:
+            low, high, load = idle, upright, lower
+            lower = min(self._load(state, idle, friction), 0.9)
         for _ in range(3):  # The load is convex along the way, so each secant stays within it.
             share = (1 - lower) / (load - lower)
             low = [a + share * (b - a) for a, b in zip(low, high, strict=True)]

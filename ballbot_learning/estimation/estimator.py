@@ -62,7 +62,7 @@ class Estimator:
         self._spikes = SpikeGate()
         self._vibration = VibrationFilter.for_rate(robot.imu.rate)
         self.attitude = attitude.Attitude()
-        self._odometry = Odometry.of(robot)
+        self._odometry = Odometry(robot)
         self._progress = _Progress()
         self._parts: dict[str, Memory] = {
             "clock": self._clock,
@@ -105,8 +105,9 @@ class Estimator:
         step = 1 / imu.rate if after_gap else elapsed
         gyro = self._in_body(sample.gyro, imu.gyro_scale, imu.gyro_bias)
         force = self._in_body(sample.acceleration, imu.accelerometer_scale, imu.accelerometer_bias)
-        gyro, owed = self._spikes.passed(health.usable_gyro(sample, gyro, step), force, elapsed)
         felt = health.usable_force(force if any(sample.acceleration) else ZERO, step)
+        gyro = health.usable_gyro(sample, gyro, step)
+        gyro, owed = self._spikes.passed(gyro, health.force, elapsed)
 
         before = filter_.orientation
         filter_.turn(gyro, step, owed)

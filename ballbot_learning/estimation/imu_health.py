@@ -11,6 +11,7 @@ from ballbot_learning.robot.state import GRAVITY
 PATIENCE = 0.07
 """How long, in s, an IMU may repeat itself or send no usable gyro."""
 MAX_RATE = 20.0
+WILDEST_FORCE = 1e4
 _AVERAGING_TIME = 0.3
 
 
@@ -51,7 +52,7 @@ class ImuHealth(Memory):
         """Whether this accelerometer reading tells where gravity points."""
         norm = math.hypot(*force)
         share = step / (_AVERAGING_TIME + step)
-        if not math.isfinite(norm):
+        if not norm < WILDEST_FORCE:
             force, norm = ZERO, 0.0
         if math.isnan(self.force_norm):
             share, self.force_norm = 1.0, 0.0

@@ -34,8 +34,12 @@ class Joint(Memory):
 
 
 def joint_values(sample: Joints) -> Iterator[tuple[str, float, float]]:
-    """Each joint's name, position and velocity. What the message lacks is NaN."""
+    """Each joint's name, position and velocity. What is lacking, or beyond any joint, is NaN."""
     velocities = sample.velocities if isinstance(sample, JointRateSample) else ()
-    lacking = itertools.repeat(math.nan)
-    positions = itertools.chain(sample.positions, lacking)
-    return zip(sample.names, positions, itertools.chain(velocities, lacking), strict=False)
+    values = itertools.zip_longest(sample.positions, velocities, sample.names, fillvalue=math.nan)
+    for name, (position, velocity, _) in zip(sample.names, values, strict=False):
+        yield (
+            name,
+            position if abs(position) < 1e15 else math.nan,
+            velocity if abs(velocity) < 1e9 else math.nan,
+        )

@@ -23,8 +23,8 @@ RESET_SHOWN = 0.25
 """For how long, in s, a reset encoder is reported."""
 FROZEN_TURN = 0.1
 """An encoder that misses this much rotation, in rad, is frozen."""
-MISSED_TIME = 0.5
-SLIP_TIME = 20.0
+MISSED_TIME, SLIP_TIME = 0.5, 20.0
+"""For how long, in s, missed rotation is remembered, and the wheels' usual slip."""
 SLIP_GATE = 3.0
 STEEPEST_FLOOR = 0.06
 """In rad. A ball that rolls across a slope turns a little about the vertical."""
@@ -34,7 +34,7 @@ _MISSING = "is not in joint_states"
 _RESET = "jumped: its encoder was reset"
 
 
-@dataclass
+@dataclass(init=False)
 class Odometry(Memory):
     """Where the ball is and how it turns. `ball_spin` is in the world, and may be about z too.
 
@@ -56,24 +56,17 @@ class Odometry(Memory):
     spun: float = 0.0
     slip: float = 0.0
 
-    @classmethod
-    def of(cls, robot: Robot) -> "Odometry":
-        """The odometry of a robot at the origin."""
-        a, b, c = (Encoder(WheelFilter(), Noise(), Transit(), Cadence()) for _ in range(WHEELS))
-        odometry = cls(a, b, c, Joint(), Joint(), Joint())
-        odometry._bind(robot)
-        return odometry
-
-    def _bind(self, robot: Robot) -> None:
-        self._wheels, self._radius, self._lever = (
-            robot.wheels,
-            robot.ball.radius,
-            robot.imu.position,
-        )
-        self.encoders = (self.first, self.second, self.third)
-        joints = (self.first_joint, self.second_joint, self.third_joint)
-        scales = robot.wheels.encoder_scale
-        self._by_name = dict(zip(robot.wheels.joints, zip(self.encoders, joints, scales)))  # noqa: B905
+    def __init__(self, robot: Robot) -> None:
+        self._wheels = wheels = robot.wheels
+        self._radius, self._lever = robot.ball.radius, robot.imu.position
+        self.encoders = [
+            Encoder(WheelFilter(), Noise(), Transit(), Cadence()) for _ in wheels.joints
+        ]
+        joints = [Joint() for _ in wheels.joints]
+        self.first, self.second, self.third = self.encoders
+        self.first_joint, self.second_joint, self.third_joint = joints
+        parts = zip(self.encoders, joints, wheels.encoder_scale, strict=True)
+        self._by_name = dict(zip(wheels.joints, parts, strict=True))
         self._axes = transmission(robot).tolist()
         self._spin_per_wheel = np.linalg.inv(transmission(robot)).T.tolist()
         self.faults = [""] * WHEELS

@@ -97,7 +97,7 @@ class SampleClock(Memory):
             step = waited
         self.stamped += step
         self.cadence.count(step)
-        if waited < JUMP:
+        if waited < GAP:
             fading = 1 - waited / PACE_TIME
             self.pace = (fading * self.pace[0] + step, fading * self.pace[1] + waited)
 

@@ -16,6 +16,7 @@ from ballbot_learning.robot.state import FALLEN, PHI_X, PHI_Y, Pose, Values, til
 FALLING_TIME = 3.0
 """A robot that is down within this time, in s, of a cut that nobody asked for has fallen."""
 BRIEF_SLIP = 0.06
+"""For this long, in s, a rollout may ask for all of the grip."""
 
 
 class Alarm(NamedTuple):

@@ -1,6 +1,7 @@
 """The control loop on a plant, in simulated time and without ROS."""
 
 from collections.abc import Callable
+from typing import Any
 
 from ballbot_learning.control.controller import Control
 from ballbot_learning.control.policy import Policy
@@ -15,7 +16,7 @@ from ballbot_learning.experiment.protocol import Protocol, Purpose, Trial
 from ballbot_learning.experiment.records import Record, ledger_of
 from ballbot_learning.experiment.supervisor import UNATTENDED_PATIENCE, Phase
 from ballbot_learning.learning.method import Rollout
-from ballbot_learning.robot.samples import Plant
+from ballbot_learning.robot.samples import ImuSample, JointRateSample, JointSample, Plant, Sample
 from ballbot_learning.robot.state import Pose, Values
 from ballbot_learning.simulation.simulator import EPOCH, Simulator
 
@@ -66,7 +67,9 @@ class Rig:
     def tick(self) -> list[Control]:
         """Run one period of the plant, and return the control steps made in it."""
         loop, plant, controls = self.loop, self.plant, []
-        samples = plant.step(loop.command)
+        samples = plant.step(list(loop.command))
+        if not isinstance(plant, Simulator):
+            samples = map(_as_floats, samples)
         self._periods += 1
         now, rollout = self.time, self.supervisor.agenda.ledger.driven
         for sample in samples:
@@ -167,3 +170,18 @@ class Rig:
             for _ in range(round(FALLING_TIME / self.plant.period)):
                 self.tick()
             raise RefusedError(f"fault, until reset: {self.supervisor.fault}")
+
+
+def _as_floats(sample: Any) -> Sample:
+    """A copy of a user's sample, which may hold arrays that its simulator goes on changing."""
+    if not isinstance(sample, ImuSample | JointSample | JointRateSample):
+        raise ConfigError(
+            f"the plant's step returned a {type(sample).__name__}; it must return a list of "
+            "ImuSample and JointSample"
+        )
+    parts: dict[str, Any] = {
+        name: tuple(map(float, values))
+        for name, values in sample._asdict().items()
+        if name not in ("stamp", "names") and values is not None
+    }
+    return sample._replace(stamp=float(sample.stamp), **parts)

@@ -153,7 +153,7 @@ def _flight(run: Run, incident: Incident) -> Figure:
             across = "s from the incident" if values is torques else ""
             label(axes, title if axes is whole else "", across, unit if axes is whole else "")
         if len(legend) > 1:
-            whole.legend(lines, legend, fontsize=8, ncols=3, loc="upper left", framealpha=1)
+            whole.legend(lines, legend, fontsize=8, ncols=3, frameon=False, loc=(0.7, 1))
     return figure
 
 

@@ -61,7 +61,7 @@ class Display:
     def show_status(self, status: msg.Status) -> None:
         """Log what the operator is needed for, once."""
         self._home = Pose(*status.home.tolist())
-        if status.standby_unfit and not self._unfit and status.conditions:
+        if status.standby_unfit and not self._unfit:
             self._log.warning(UNFIT)
         self._unfit = status.standby_unfit
         reason = status.waiting_for

@@ -191,7 +191,7 @@ class SupervisorNode(BallbotNode):
             sensor_age=standby.imu_silence if standby else 0.0,
             loop_delay=self._loop_delay,
             conditions=supervisor.conditions(),
-            standby_unfit=bool(standby and not standby.fit),
+            standby_unfit=bool(standby and supervisor.armed and not standby.fit),
         )
         set_stamp(status.stamp, supervisor.control.estimate.stamp)
         self._announced = (supervisor.fault, supervisor.armed)

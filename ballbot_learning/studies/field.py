@@ -23,6 +23,7 @@ def study(
     config: Config, report: Reporter, seeds: int = 200, iterations: int = 12, first_seed: int = 0
 ) -> dict[str, Any]:
     """Run `refit` on the robot of each seed. Nothing is broken, so every fault is a false one."""
+    config.updated({"learning": {"seed": first_seed}})
     jobs = [(config, seed, iterations) for seed in range(first_seed, first_seed + seeds)]
     runs = run_all(experiment, jobs, "Learning", report)
     gains = [run["gain"] for run in runs if run["gain"] is not None]
