@@ -1,4 +1,8 @@
-"""How far each shipped robot strays in ten minutes, armed on a `contact` floor of 2 degrees."""
+"""How far each shipped robot strays in ten minutes, armed on a floor of 2 degrees.
+
+Under a steady load MuJoCo's soft contacts creep, so on `contact` the ball slides while the wheels
+stand. No sensor of the robot shows that, so the distance by odometry is given too.
+"""
 
 import math
 
@@ -9,18 +13,19 @@ from ballbot_learning.robot.state import PHI_X, PHI_Y
 from ballbot_learning.studies.parallel import run_all
 
 
-def furthest(robot: str, raw_imu: bool) -> float:
-    """The ball's largest true distance from where it was armed, in m."""
-    simulator = {"raw_imu": raw_imu, "habits": {"slope": [0.021, -0.028]}}
+def furthest(robot: str, plant: str) -> list[float]:
+    """The ball's largest distance from where it was armed, in m: true, and by odometry."""
+    simulator = {"raw_imu": True, "habits": {"slope": [0.021, -0.028]}}
     config = load_config(ROOT / f"config/{robot}.yaml").updated({"simulator": simulator})
-    rig, most = Rig(config, "contact"), 0.0
+    rig, most = Rig(config, plant), [0.0, 0.0]
     for _ in range(6000):
         rig.balance(0.1)
-        most = max(most, math.hypot(rig.plant.state[PHI_X], rig.plant.state[PHI_Y]))
-    return config.robot.ball.radius * most
+        states = (rig.plant.state, rig.supervisor.control.estimate.state)
+        most = list(map(max, most, (math.hypot(x[PHI_X], x[PHI_Y]) for x in states)))
+    return [config.robot.ball.radius * each for each in most]
 
 
 if __name__ == "__main__":
-    jobs = [(robot, raw_imu) for robot in ("rezero", "kugle") for raw_imu in (False, True)]
-    for job, distance in zip(jobs, run_all(furthest, jobs, "", lambda *_: None), strict=True):
-        print(f"{job[0]}, raw IMU {job[1]}: {100 * distance:.1f} cm")
+    jobs = [(robot, plant) for plant in ("rough", "contact") for robot in ("rezero", "kugle")]
+    for job, (true, seen) in zip(jobs, run_all(furthest, jobs, "", lambda *_: None), strict=True):
+        print(f"{job[0]} on {job[1]}: {100 * true:.1f} cm, by odometry {100 * seen:.1f} cm")

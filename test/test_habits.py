@@ -157,6 +157,7 @@ def test_an_experiment_finishes_under_a_mixture(seed):
         (Fault("wheel_frozen", wheel=2), 0.1, "wheel_2 is frozen"),
         (Fault("wheel_frozen", wheel=1), 0.15, "wheel_1 is frozen"),  # It turns slowly.
         (Fault("joints_silent"), 0.1, "joint_states is silent"),
+        (Fault("joints_frozen"), 0.1, "is frozen"),
         (Fault("imu_frozen"), 0.1, "the IMU is frozen"),
     ],
     ids=lambda value: getattr(value, "kind", ""),
@@ -167,7 +168,11 @@ def test_a_real_fault_is_named_under_a_mixture(fault, within, named, seed):
     rig = in_rollout(Rig(config, "contact", attended=True), 1.5, problem_of(config).design.policy)
     rig.plant.inject(fault)
     # A drive's filtered velocity takes a while to come to a stop.
-    run_for(rig, within + 0.1 * (fault.kind == "wheel_frozen" and "velocities only" in habits))
+    run_for(
+        rig,
+        within
+        + 0.2 * (fault.kind in ("wheel_frozen", "joints_frozen") and "velocities only" in habits),
+    )
     assert named in rig.supervisor.fault
 
 

@@ -70,6 +70,7 @@ class Controller:
         self.balancer = Balancer(robot, limits, self._observer)
         self.mode = Mode.OFF
         self._allocation = Allocation(robot, self._observer)
+        self._unobserved: tuple[float, Values, Values, Mode] | None = None
         self._command = Command()
         self._pending: Command | None = None
         self._start = Pose()
@@ -96,6 +97,7 @@ class Controller:
 
     def step(self, estimate: Estimate, waited: float = 0.0) -> Control:
         """Respond to an estimate. One that is not usable gets no torque, as if none had come."""
+        self.observe()
         time, state = estimate.time, estimate.state
         rollout = self._command.rollout if self.mode is Mode.POLICY else NO_ROLLOUT
         blind_time = time - self._last_time
@@ -127,9 +129,15 @@ class Controller:
         if self.mode in (Mode.BALANCE, Mode.DRIVE) and estimate.usable:
             torque = self._allocation.for_balancing(state, self.balancer.torque(time, state))
         if self._observes and self.active and estimate.usable:
-            self._observer.observe(time, state, torque, self.mode)
+            self._unobserved = (time, state, torque, self.mode)
         sequence = self._command.sequence
         return Control(estimate, torque, self.mode, sequence, rollout, elapsed, waited, assist)
+
+    def observe(self) -> None:
+        """Show the observer the last step. The next step does this, unless it is done sooner."""
+        if self._unobserved:
+            self._observer.observe(*self._unobserved)
+            self._unobserved = None
 
     def _begin(self, command: Command, time: float, state: Values) -> None:
         self._command, self._pending = command, None

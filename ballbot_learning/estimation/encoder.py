@@ -98,6 +98,9 @@ class Encoder(Memory):
     # Against a reading that stands: the rate that it claims, and the rotation that it has missed.
     claimed_rate: float = 0.0
     missed: float = 0.0
+    # The roll that the IMU last predicted, and by how much readings have overruled it of late.
+    imu_roll: float = math.nan
+    overruled: float = 0.0
     frozen: float = 0.0
 
     @property

@@ -26,6 +26,8 @@ FROZEN_TURN = 0.1
 MISSED_TIME, SLIP_TIME = 0.5, 20.0
 """For how long, in s, missed rotation is remembered, and the wheels' usual slip."""
 SLIP_GATE = 3.0
+STOPPED_RATE = 3.0
+"""In rad/s. An IMU does not miss so large a change of a wheel's rate."""
 STEEPEST_FLOOR = 0.06
 """In rad. A ball that rolls across a slope turns a little about the vertical."""
 BENEFIT_OF_DOUBT = 2.0
@@ -91,9 +93,9 @@ class Odometry(Memory):
         p, q, r = spin
         noise = wheel.RATE_NOISE if force else wheel.UNAIDED_NOISE
         for encoder, (a, b, c) in zip(self.encoders, self._axes, strict=True):
-            encoder.filter.predict(
-                a * x + b * y + c * z, a * p + b * q + c * r, step, noise + encoder.extra_noise
-            )
+            roll, swing_rate = a * x + b * y + c * z, a * p + b * q + c * r
+            encoder.imu_roll = roll if force else math.nan
+            encoder.filter.predict(roll, swing_rate, step, noise + encoder.extra_noise)
 
     def read(self, sample: Joints, arrival: float, clock: SampleClock) -> None:
         """Correct the wheels by a message that came before the IMU's last sample."""
@@ -181,7 +183,9 @@ class Odometry(Memory):
         self.spun = fading * self.spun + step * _least(ball_spin - low, ball_spin - high) / per_rate
         self.slip += (self.spun**2 - self.slip) * step / SLIP_TIME
         all_stood = min(each.repeated_for for each in self.encoders)
-        for encoder in self.encoders:
+        for encoder, joint, _ in self._by_name.values():
+            change = encoder.filter.roll - encoder.imu_roll
+            encoder.overruled = 0.0 if math.isnan(change) else fading * encoder.overruled + change
             if not encoder.repeated_for:
                 encoder.missed = 0.0
                 continue
@@ -190,6 +194,9 @@ class Odometry(Memory):
             if all_stood < LASTING / 3:
                 by_others = _least(*(own + (spin - ball_spin) / per_rate for spin in (low, high)))
                 rate = max(rate, by_others, key=abs)
+            elif not joint.moves and all_stood > LASTING and abs(encoder.overruled) > STOPPED_RATE:
+                # A drive's filter brings a frozen velocity to rest smoothly, with no last pace.
+                rate = -encoder.overruled
             encoder.missed = fading * encoder.missed + step * rate
             allowed = FROZEN_TURN + 2 * encoder.noise.count + SLIP_GATE * math.sqrt(self.slip)
             if all_stood > BENEFIT_OF_DOUBT:

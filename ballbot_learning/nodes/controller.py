@@ -76,6 +76,7 @@ class ControllerNode(BallbotNode):
             self._send(control.torque if controller.sending else None)
             self._message.latency = time.monotonic() - message.arrival
             self._publish(control)
+            controller.observe()  # Now, and not between the next sample and its torque.
 
     def _tick(self) -> None:
         self._send(self._controller.tick(time.monotonic()))
