@@ -144,6 +144,17 @@ def test_a_driver_in_another_mode_is_noticed_before_the_robot_stands(told, real)
     assert (saved, bench.simulator.state[PHI_X:]) == ([], [0] * 4)
 
 
+@pytest.mark.parametrize("inertia", [0, 0.02])
+def test_a_torque_drive_whose_bearings_give_the_configured_free_speed_is_noticed(inertia):
+    real = {"drive": {"mode": "torque", "viscous_friction": 0.03}, "wheels": {"inertia": 0.02}}
+    told = {"mode": "voltage", "stall_torque": 10, "free_speed": 1 / 0.03}
+    config = Config().updated(
+        {"robot": {"drive": told, "wheels": {"inertia": inertia}}, "simulator": {"robot": real}}
+    )
+    with pytest.raises(RefusedError, match="is not in voltage mode"):
+        measure_motors(SimulatedBench(config, "ideal"), config.robot, 1.0, print)
+
+
 def test_a_weak_duty_drive_is_noticed_on_a_slow_robot_too():
     real = {"mode": "voltage", "stall_torque": 1.5, "free_speed": 40}
     config = Config().updated(

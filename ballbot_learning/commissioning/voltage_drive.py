@@ -22,6 +22,9 @@ SLOWEST_WHEEL, FASTEST_ROBOT = 2.0, 12.0
 AS_GIVEN, DEAD_BAND = 1.35, 0.08
 """The mode is confirmed by a free speed within this factor of the configured one, and a wheel that
 turns from this duty on."""
+BRAKED_TIME, ROTOR_AS_GIVEN = 0.15, 2.0
+"""A torque drive levels off too, but slowly, on its bearings alone. So the wheel must also settle
+within this time constant, in s, or else have the configured inertia within this factor."""
 OVERDRIVE = 1.3
 """Otherwise this command must give no more than full duty does."""
 LEAST_DELIVERED = 0.8
@@ -41,18 +44,29 @@ def respond(bench: Bench, robot: Robot, channel: int, needed: float) -> Response
     if len(brisk) < 2:
         raise silent_channel(robot, channel, last.level)
     response = fit(brisk, channel)
-    free, given = full * response.steady_rate, robot.drive.free_speed or 0.0
-    dead_band = response.friction / abs(response.gain) / full
-    plausible, evidence = given / AS_GIVEN < free < given * AS_GIVEN and dead_band < DEAD_BAND, ""
+    free, evidence = full * response.steady_rate, ""
     if not SLOWEST_WHEEL < free < fastest:
         like = "a torque" if free > SLOWEST_WHEEL else "a speed"
         evidence = f"a command of {full:g} would turn it at {free:.3g} rad/s, as {like} does"
-    elif not plausible and _exceeds(bench, robot, channel, full):
+    elif not _as_configured(robot, response, full) and _exceeds(bench, robot, channel, full):
         evidence = f"a command above {full:g} makes it faster still, so that is not its full duty"
     if evidence:
         otherwise = "If full duty is another number, give that as robot.wheels.torque_scale"
         raise wrong_mode(robot, response.wheel, evidence, otherwise)
     return response
+
+
+def _as_configured(robot: Robot, response: Response, full: float) -> bool:
+    def near(found: float, given: float | None, factor: float) -> bool:
+        return (given or 0.0) / factor < found < (given or 0.0) * factor
+
+    acceleration = abs(response.gain) * full
+    rotor = robot.drive.full_torque / acceleration
+    return (
+        near(full * response.steady_rate, robot.drive.free_speed, AS_GIVEN)
+        and response.friction < DEAD_BAND * acceleration
+        and (response.drag * BRAKED_TIME > 1 or near(rotor, robot.wheels.inertia, ROTOR_AS_GIVEN))
+    )
 
 
 def _exceeds(bench: Bench, robot: Robot, channel: int, full: float) -> bool:
