@@ -52,7 +52,7 @@ task:
     final_velocity: 40
     via_point: 100
 
-planner: {rate: 50, basis_count: 15}
+planner: {rate: 50, basis_count: null}
 
 learning:
   method: pi2-01

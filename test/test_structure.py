@@ -9,7 +9,7 @@ from live import ROOT
 
 LAYERS = [
     *("cli", "bringup", "nodes", "monitor", "runs", "bags", "ros", "msg", "srv"),
-    *("studies", "commissioning", "api", "experiment", "safety", "learning"),
+    *("studies", "commissioning", "api", "experiment", "driving", "safety", "learning"),
     *("simulation", "estimation", "control", "robot"),
     *("files", "timer", "settings", "yaml_text", "errors"),
 ]

@@ -6,9 +6,8 @@ import numpy as np
 
 from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.lqr import FIRM_POSITION_WEIGHT, crossover, lqr_gain
-from ballbot_learning.control.route import FlatModel, MotionLimits, Route
-from ballbot_learning.control.sway import Sway
-from ballbot_learning.control.velocity_route import VelocityRoute
+from ballbot_learning.control.reference import Reference
+from ballbot_learning.control.route import MotionLimits
 from ballbot_learning.robot.drives import loop_delay
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
@@ -26,6 +25,8 @@ from ballbot_learning.robot.state import (
 
 FIRM_REACH = 0.15
 """The firm law pulls no harder than at this distance, in m."""
+TIGHTER = 2.0
+"""A robot that is being driven is pulled to its reference so many times as hard."""
 GENTLE_REACH = 1.5
 """The same for the gentle law, in m."""
 CALM_SPEED = 0.25
@@ -41,9 +42,9 @@ STIFFEST_PHASE = 0.47
 
 
 class Balancer:
-    """An LQR about a route, at the rest lean and against the bias that the `observer` finds.
+    """An LQR about a `reference`, at the rest lean and against the bias that the `observer` finds.
 
-    With the error e from the route's state, in the heading's frame, the 3 torques in N m are
+    With the error e from the reference's state, in the heading's frame, the 3 torques in N m are
 
         u = feedforward + f s K_firm e + (1 - f) K_gentle e - bias
 
@@ -60,51 +61,27 @@ class Balancer:
         self._observer = observer
         self._gentle = lqr_gain(robot, period, limits.firmness)
         self._firm = lqr_gain(robot, period, limits.firmness, FIRM_POSITION_WEIGHT)
+        self._tight = lqr_gain(robot, period, limits.firmness, TIGHTER**2 * FIRM_POSITION_WEIGHT)
         highest = limits.firmness * STIFFEST_PHASE / loop_delay(robot)
         firm_crossover = crossover(robot, self._firm)
-        self._most_stiffening = max(1.0, highest / firm_crossover)
+        self._most_stiffening = [
+            max(1.0, highest / crossover(robot, gain)) for gain in (self._firm, self._tight)
+        ]
         self._horizon = max(0.0, loop_delay(robot) - BEARABLE_PHASE / firm_crossover)
         self._prediction = np.hstack(linearise(robot).held_for(self._horizon))
         self._under_way, self._limit = np.zeros(WHEELS), robot.torque_limit
         self._firmness = self._time = 0.0
-        self._model, self._room = FlatModel(robot, limits), limits.room
-        self._route: Route | Sway = Route(self._model, 0.0, BallAnglePose())
-        self._following: VelocityRoute | None = None
+        self.reference = Reference(robot, limits)
 
     def catch(self, time: float, state: Values) -> None:
         """Stop where the robot is now."""
-        self._route = Route(self._model, time, BallAnglePose.of(state))
-        self._following, self._under_way = None, np.zeros(WHEELS)
+        self.reference.hold(time, BallAnglePose.of(state))
+        self._under_way = np.zeros(WHEELS)
         self._firmness, self._time = float(speed(state, self._radius) < CALM_SPEED / 5), time
-
-    def go(self, time: float, state: Values, target: BallAnglePose) -> None:
-        """Set off for a pose."""
-        self._route = Route(self._model, time, BallAnglePose.of(state), target)
-        self._following = None
-
-    def sway(self, time: float, state: Values) -> None:
-        """Rock gently about this place."""
-        self._route = Sway(self._model, time, BallAnglePose.of(state))
-        self._following = None
-
-    def follow(
-        self, time: float, state: Values, home: BallAnglePose, velocity: Values, until: float
-    ) -> None:
-        """Move at a velocity until a time, in the room that has its origin at `home`."""
-        if not self._following:
-            self._following = VelocityRoute(self._model, self._room, home, time, state)
-        self._following.command(velocity, until)
-
-    def arrive(self, time: float) -> bool:
-        """Whether the reference has come to rest. If so, the robot stays there."""
-        if self._following and (end := self._following.end):
-            self._route = Route(self._model, time, end)
-            self._following = None
-        return not self._following and time >= self._route.arrival
 
     def torque(self, time: float, state: Values) -> Values:
         """The torques that the wheels should put on the ball, before any limit."""
-        wanted, feedforward = (self._following or self._route).at(time, state[YAW])
+        wanted, feedforward = self.reference.at(time, state[YAW])
         error = self._error(state, wanted)
         calm = _clip(max(0.0, 2 - 2 * speed(error, self._radius) / CALM_SPEED), 1)
         step, self._time = time - self._time, time
@@ -112,8 +89,12 @@ class Balancer:
         if self._horizon:
             error = (self._prediction @ [*error, *self._under_way.tolist()]).tolist()
         friction = self._observer.drives.dry / self._observer.moving_scale
-        firm = self._firmness * min(max(1.0, friction / STICKY), self._most_stiffening)
-        torque = firm * (self._firm @ self._clipped(error, FIRM_REACH))
+        driven = self.reference.is_driven
+        firm = self._firmness * min(max(1.0, friction / STICKY), self._most_stiffening[driven])
+        if driven:
+            torque = firm * (self._tight @ self._clipped(error, FIRM_REACH / TIGHTER))
+        else:
+            torque = firm * (self._firm @ self._clipped(error, FIRM_REACH))
         if self._firmness < 1:
             torque += (1 - self._firmness) * (self._gentle @ self._clipped(error, GENTLE_REACH))
         if self._horizon:
@@ -122,7 +103,7 @@ class Balancer:
                 1.0, 2 * step / (self._horizon + step)
             )
         torque += feedforward
-        if self._following or (time < self._route.arrival and isinstance(self._route, Route)):
+        if self.reference.travels:
             torque += self._observer.probe()
         return [a - b for a, b in zip(torque.tolist(), self._observer.bias, strict=True)]
 

@@ -7,6 +7,7 @@ from ballbot_learning.control.allocation import Allocation
 from ballbot_learning.control.balance import Balancer
 from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.mode import Mode
+from ballbot_learning.control.planned_route import PlannedRoute
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.route import MotionLimits
 from ballbot_learning.robot.drives import drives_of
@@ -19,7 +20,8 @@ NO_TORQUE = (0.0, 0.0, 0.0)
 OFF = (0.0, 0.0, 0.0)
 """The drives' command while the robot is disarmed, in every mode."""
 COMMAND_LIFE = 0.5
-"""After this time, in s, a rollout that was ordered does not start, and a velocity ends."""
+"""After this time, in s, a rollout that was ordered does not start, and a drive that is not
+renewed comes to rest."""
 LONGEST_HELD_TORQUE = 0.07
 """After a longer silence of the sensors, in s, the wheels coast."""
 LONGEST_CATCHABLE_GAP = 0.35
@@ -29,8 +31,9 @@ LONGEST_CATCHABLE_GAP = 0.35
 class Command(NamedTuple):
     """The supervisor's order, given at the estimate's time `issued`, in s.
 
-    DRIVE goes to the `target`. With a `velocity` (forward and left in m/s, turn in rad/s) it moves
-    at that instead, and the target is the room's origin.
+    DRIVE goes to the `target`. With a `route`, or a `velocity` (forward and left in m/s, turn in
+    rad/s), it follows that instead, and the target is the room's origin. Such an order is renewed
+    by the same `sequence` with a later `issued`.
     """
 
     sequence: int = 0
@@ -40,6 +43,7 @@ class Command(NamedTuple):
     rollout: int = NO_ROLLOUT
     policy: Policy | None = None
     velocity: Values | None = None
+    route: PlannedRoute | None = None
 
 
 class Control(NamedTuple):
@@ -47,7 +51,8 @@ class Control(NamedTuple):
 
     `waited` is the time since the step before, in s, as the drivers felt it. `assist` is the
     part of `torque` that is added to a policy's to make up for weak drives. `drive` is what each
-    wheel's drive is told, in its mode's unit.
+    wheel's drive is told, in its mode's unit. `reference` is the state from which a new route would
+    begin, with its lean from rest.
     """
 
     estimate: Estimate
@@ -59,6 +64,7 @@ class Control(NamedTuple):
     waited: float = 0.0
     assist: Values = NO_TORQUE
     drive: Values = OFF
+    reference: Values = (0.0,) * STATE_SIZE
 
     @property
     def policy_torque(self) -> list[float]:
@@ -78,7 +84,8 @@ class Controller:
     ) -> None:
         self._observes = observer is None
         self._observer = observer or DisturbanceObserver(robot)
-        self.balancer = Balancer(robot, limits, self._observer)
+        self._balancer = Balancer(robot, limits, self._observer)
+        self._reference = self._balancer.reference
         self.mode = Mode.OFF
         self._allocation = Allocation(robot, self._observer)
         self._drives = drives_of(robot, limits.speed)
@@ -103,6 +110,7 @@ class Controller:
 
     def obey(self, command: Command) -> None:
         """Take a command. Letting go is immediate; the rest begins with the next estimate."""
+        self._reference.until = command.issued + COMMAND_LIFE
         if command.sequence == (self._pending or self._command).sequence:
             return
         self._pending = command
@@ -145,19 +153,20 @@ class Controller:
                 self._catch(time, state)
             else:
                 torque, assist = self._allocation.for_policy(state, torque)
-        if self.mode.on_a_route and self.balancer.arrive(time):
+        if self.mode.on_a_route and self._reference.arrived:
             self.mode = Mode.BALANCE
         if self.active and estimate.usable:
             if self.mode is not Mode.POLICY:
-                torque = self._allocation.for_balancing(state, self.balancer.torque(time, state))
+                torque = self._allocation.for_balancing(state, self._balancer.torque(time, state))
                 self._lean = self._observer.lean  # Under a policy the drives stay as they are.
             drive = self._drives.command(time, state, torque, self._lean)
             if self._observes:
                 self._unobserved = (time, state, torque, self.mode)
         else:
             drive = self.coasting
-        mode, sequence = self.mode, self._command.sequence
-        return Control(estimate, torque, mode, sequence, rollout, elapsed, waited, assist, drive)
+        order = (self.mode, self._command.sequence, rollout, elapsed)
+        reference = self._reference.handover(state)
+        return Control(estimate, torque, *order, waited, assist, drive, reference)
 
     def observe(self) -> None:
         """Show the observer the last step. The next step does this, unless it is done sooner."""
@@ -175,14 +184,15 @@ class Controller:
             return  # Only BALANCE turns the torque on.
         elif command.mode is Mode.DRIVE:
             self.mode = Mode.DRIVE
-            if command.velocity is None:
-                self.balancer.go(time, state, command.target)
+            if command.route:
+                self._reference.track(command.target, command.route)
+            elif command.velocity:
+                self._reference.follow(state, command.target, command.velocity)
             else:
-                until = command.issued + COMMAND_LIFE
-                self.balancer.follow(time, state, command.target, command.velocity, until)
+                self._reference.go(time, BallAnglePose.of(state), command.target)
         elif command.mode is Mode.SWAY:
             self.mode = Mode.SWAY
-            self.balancer.sway(time, state)
+            self._reference.sway(time, BallAnglePose.of(state))
         elif command.policy and abs(time - command.issued) <= COMMAND_LIFE:
             self.mode = Mode.POLICY
             self._start = BallAnglePose.of(state)
@@ -192,4 +202,4 @@ class Controller:
 
     def _catch(self, time: float, state: Values) -> None:
         self.mode = Mode.BALANCE
-        self.balancer.catch(time, state)
+        self._balancer.catch(time, state)

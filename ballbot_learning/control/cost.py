@@ -175,7 +175,7 @@ def task_cost(task: Task, radius: float) -> Cost:
             terms["tilt"] = weights.tilt * sumsqr(state[[ROLL, PITCH]])
         if task.via_points:
             terms["via-points"] = sum(
-                weights.via_point * _bell(time - via.time) * squared_distance(state, via.position)
+                weights.via_point * bell(time - via.time) * squared_distance(state, via.position)
                 for via in task.via_points
             )
         return terms
@@ -193,6 +193,7 @@ def task_cost(task: Task, radius: float) -> Cost:
     return Cost(running, terminal)
 
 
-def _bell(offset: Symbolic) -> Symbolic:
+def bell(offset: Symbolic) -> Symbolic:
+    """A Gaussian of unit area, at an `offset` in s from the moment at which a term counts."""
     area = VIA_POINT_WINDOW * math.sqrt(2 * math.pi)
     return casadi.exp(-0.5 * (offset / VIA_POINT_WINDOW) ** 2) / area

@@ -57,7 +57,7 @@ def design(
     prefers the feedback of the balancing law.
     """
     start = np.zeros(STATE_SIZE) if start is None else start
-    limit = robot.torque_limit
+    limit, basis_count = robot.torque_limit, settings.basis_for(duration)
     if duration * settings.rate > LONG_PLAN:
         # A task that is too hard is so at any rate, and at a low one that shows in seconds.
         rate = max(LOWEST_RATE, TRIAL_STEPS / duration)
@@ -70,13 +70,13 @@ def design(
         )
         optimal = plan = solver.solve(start, limit)
     if optimal.peak_torque <= TORQUE_SHARES[-1] * limit:
-        fitted = Policy.fit(bearing_delay(solver, plan, robot), settings.basis_count)
+        fitted = Policy.fit(bearing_delay(solver, plan, robot), basis_count)
     else:
-        plan, fitted = _with_reserve(solver, optimal, robot, cost, settings.basis_count)
+        plan, fitted = _with_reserve(solver, optimal, robot, cost, basis_count)
     run = functools.partial(ClosedLoop(robot, duration, settings.rate), start=start)
     standing = Trajectory(np.array([0, duration]), np.array([start, start]), np.zeros((1, WHEELS)))
     acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
-    firm = Policy.fit(with_balancing_gains(plan, robot), settings.basis_count)
+    firm = Policy.fit(with_balancing_gains(plan, robot), basis_count)
     for policy in (firm, fitted) if lean_share < 1 else (fitted, firm):
         tried = [policy]
         if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
@@ -86,7 +86,7 @@ def design(
             return Design(optimal, tried[0], predicted, cost(predicted))
     raise PlanningError(
         f"the plan costs {optimal.cost:.6g}, but the model falls or strays under the "
-        f"{settings.basis_count} Gaussians fitted to it; raise planner.basis_count, "
+        f"{basis_count} Gaussians fitted to it; raise planner.basis_count, "
         "or make the task gentler"
     )
 

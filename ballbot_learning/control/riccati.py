@@ -1,5 +1,7 @@
 """One step of iLQG's backward pass, with the torque in a box (Tassa, Mansard and Todorov, 2014)."""
 
+import functools
+
 import casadi
 from casadi import MX, SX
 
@@ -11,6 +13,7 @@ _SWEEPS = 8
 _X, _U = slice(0, STATE_SIZE), slice(STATE_SIZE, STATE_SIZE + WHEELS)
 
 
+@functools.cache
 def riccati_step() -> casadi.Function:
     """From the value's gradient V_x and Hessian V_xx at the next sample to those at this one.
 

@@ -1,6 +1,8 @@
 """A smooth way between two poses, with the lean and the torque that it takes."""
 
+import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ballbot_learning.control.room import Room
@@ -8,12 +10,13 @@ from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
     PHI_X,
+    PHI_X_RATE,
     PHI_Y,
+    PHI_Y_RATE,
     PITCH,
     PITCH_RATE,
     ROLL,
     ROLL_RATE,
-    STATE_SIZE,
     YAW,
     YAW_RATE,
     BallAnglePose,
@@ -84,27 +87,41 @@ class FlatModel:
             SHARE_OF_TORQUE * robot.torque_limit / abs(inverse[2:, 3:]).max(),
         )
 
-    def waypoint(
-        self, origin: BallAnglePose, way: Values, progress: Values, heading: float
-    ) -> Waypoint:
-        """The waypoint of z(t) = origin + s(t) way, for a robot that faces along `heading`.
+    def waypoint(self, flat: Sequence[complex], yaw: Values, heading: float) -> Waypoint:
+        """The waypoint for a robot that faces along `heading`.
 
-        `way` is (phi_x, phi_y, yaw) in rad, and `progress` has s and its first four derivatives.
+        `flat` has z and its first four derivatives, as phi_x + i phi_y. `yaw` has the wanted
+        heading and its first two.
         """
-        (x, y, turn), (share, rate, acceleration, jerk, snap) = way, progress
-        state = [0.0] * STATE_SIZE
-        state[YAW], state[YAW_RATE] = origin.yaw + share * turn, rate * turn
-        for index, start, length in ((PHI_X, origin.phi_x, x), (PHI_Y, origin.phi_y, y)):
-            state[index] = start + length * (share - self._by_own * acceleration)
-            state[index + 1] = length * (rate - self._by_own * jerk)
-
-        forward, left, _ = BallAnglePose(yaw=-heading).compose(BallAnglePose(x, y))
-        roll, pitch = -self._by_ball * left, self._by_ball * forward
-        state[ROLL], state[ROLL_RATE] = roll * acceleration, roll * jerk
-        state[PITCH], state[PITCH_RATE] = pitch * acceleration, pitch * jerk
-        ball = acceleration - self._by_own * snap
-        needed = (roll * snap, pitch * snap, turn * acceleration, forward * ball, left * ball)
+        place, rate, acceleration, jerk, snap = flat
+        own, facing = self._by_own, cmath.rect(1, -heading)
+        ball, ball_rate = place - own * acceleration, rate - own * jerk
+        lean, lean_rate, tilting = (self._by_ball * facing * each for each in flat[2:])
+        rolling = facing * (acceleration - own * snap)
+        state = [-lean.imag, -lean_rate.imag, lean.real, lean_rate.real, yaw[0], yaw[1]]
+        state += [ball.real, ball_rate.real, ball.imag, ball_rate.imag]
+        needed = (-tilting.imag, tilting.real, yaw[2], rolling.real, rolling.imag)
         return Waypoint(state, self._inverse_dynamics[2:] @ needed)
+
+    def flat_output(self, state: Values) -> list[complex]:
+        """z and its first three derivatives, for a state with its lean from rest."""
+        facing = cmath.rect(1, state[YAW]) / self._by_ball
+        acceleration = facing * complex(state[PITCH], -state[ROLL])
+        jerk = facing * complex(state[PITCH_RATE], -state[ROLL_RATE])
+        place = complex(state[PHI_X], state[PHI_Y]) + self._by_own * acceleration
+        rate = complex(state[PHI_X_RATE], state[PHI_Y_RATE]) + self._by_own * jerk
+        return [place, rate, acceleration, jerk]
+
+    def ball_per_flat(self, frequency: float) -> float:
+        """How much further the ball moves than z, in a motion of this frequency in rad/s."""
+        return 1 + self._by_own * frequency**2
+
+    def carried_on(self, state: Values, time: float) -> Values:
+        """The state of a smooth reference a short `time` later, in s."""
+        z, v, a, j = self.flat_output(state)
+        flat = [z + time * (v + time * (a / 2 + time * j / 6)), v + time * (a + time * j / 2)]
+        yaw = state[YAW] + time * state[YAW_RATE]
+        return self.waypoint([*flat, a + time * j, j, 0], (yaw, state[YAW_RATE], 0), yaw).state
 
 
 class Route:
@@ -142,11 +159,12 @@ class Route:
     def at(self, time: float, heading: float) -> Waypoint:
         """Where the robot should be, and how it should lean if it faces along `heading`."""
         if time >= self.arrival:
-            state = [0.0] * STATE_SIZE
-            state[PHI_X], state[PHI_Y], state[YAW] = self._target
-            return Waypoint(state, (0.0, 0.0, 0.0))
-        way = [to - start for to, start in zip(self._target, self._origin, strict=True)]
-        return self._model.waypoint(self._origin, way, self._progress(time), heading)
+            return Waypoint(self._target.at_rest(), (0.0, 0.0, 0.0))
+        origin, progress = self._origin, self._progress(time)
+        way, turn = self._target.place - origin.place, self._target.yaw - origin.yaw
+        flat, yaw = [way * each for each in progress], [turn * each for each in progress]
+        flat[0], yaw[0] = origin.place + flat[0], origin.yaw + yaw[0]
+        return self._model.waypoint(flat, yaw, heading)
 
     def _progress(self, time: float) -> tuple[float, ...]:
         """The share of the way that is done, and its first four derivatives."""

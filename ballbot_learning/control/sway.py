@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ballbot_learning.control.route import FlatModel, Waypoint
-from ballbot_learning.robot.state import YAW, Array, BallAnglePose
+from ballbot_learning.robot.state import Array, BallAnglePose
 
 SWAY_TIME = 8.0
 """In s."""
@@ -16,6 +16,7 @@ FASTEST_POLE = 6.5
 """In 1/s. Quicker tones would show the gears' backlash, and not the body."""
 TURN, TURN_FREQUENCY = 0.12, 4.0
 """The heading swings by so many rad, at this many rad/s."""
+_DIAGONAL = (1 + 1j) / math.sqrt(2)
 
 
 class Sway:
@@ -36,11 +37,10 @@ class Sway:
             share * model.acceleration * _tone(age, part * pole) / (part * pole) ** 2
             for part, share in TONES
         )
-        diagonal = (math.sqrt(0.5), math.sqrt(0.5), 0.0)
-        state, torque = model.waypoint(self._pose, diagonal, np.asarray(progress), heading)
-        turn = model.waypoint(self._pose, (0, 0, TURN), _tone(age, TURN_FREQUENCY), heading)
-        state = [*state[:YAW], *turn.state[YAW : YAW + 2], *state[YAW + 2 :]]
-        return Waypoint(state, np.add(torque, turn.torque))
+        flat = (_DIAGONAL * np.asarray(progress)).tolist()
+        yaw = (TURN * _tone(age, TURN_FREQUENCY)).tolist()
+        flat[0], yaw[0] = self._pose.place + flat[0], self._pose.yaw + yaw[0]
+        return model.waypoint(flat, yaw, heading)
 
 
 def _tone(time: float, frequency: float) -> Array:

@@ -12,6 +12,8 @@ PAPER_COST = "paper"
 MAX_DURATION = 120.0
 """Of a rollout, in s."""
 MAX_BASIS_COUNT = 200
+PAPER_BASIS_COUNT, BASIS_RATE = 15, 2.5
+"""The paper's policy has so many Gaussians, which is this many for each second."""
 _DISTANCE = (-100, 100)
 _WEIGHT = (0, 1e4)
 
@@ -79,4 +81,11 @@ class PlannerSettings:
     """How finely the plan and the policy resolve time."""
 
     rate: float = setting(50.0, "Sample rate of the iLQG plan", "Hz", (20, 500))
-    basis_count: int = setting(15, "Gaussians over the duration", "", (2, MAX_BASIS_COUNT))
+    basis_count: int | None = setting(
+        None, "Gaussians over the duration; null for 2.5 a second, and 15 or more", "", (2, MAX_BASIS_COUNT)
+    )
+
+    def basis_for(self, duration: float) -> int:
+        """How many Gaussians a policy of this `duration`, in s, gets."""
+        suited = max(PAPER_BASIS_COUNT, math.ceil(BASIS_RATE * duration - 1e-9))
+        return self.basis_count or min(suited, MAX_BASIS_COUNT, round(duration * self.rate) // 2)

@@ -55,7 +55,7 @@ class Config:
         self.limits.check()
         self.simulator.base_robot(self.robot).check("simulator.robot")
         steps = round(self.task.duration * self.planner.rate)
-        fewest = 2 * self.planner.basis_count
+        fewest = 2 * self.planner.basis_for(self.task.duration)
         if not fewest <= steps <= MAX_PLAN_STEPS:
             raise ConfigError(
                 f"task.duration times planner.rate is {steps} steps; it must be from {fewest} "

@@ -1,26 +1,28 @@
-"""Estimate, control, supervise and stand by, wired together in one process."""
+"""Estimate, control, supervise, stand by and navigate, wired together in one process."""
 
 import copy
 from typing import Literal
 
 from ballbot_learning.control import timed_controller
 from ballbot_learning.control.controller import OFF, Control
+from ballbot_learning.driving.navigator import Navigator
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.robot.samples import ImuSample, Sample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.safety import standby
+from ballbot_learning.safety.driving import SITUATION_PERIOD, Driving
 from ballbot_learning.safety.supervisor import Supervisor
 from ballbot_learning.timer import Timer
 
-Part = Literal["estimator", "controller", "supervisor"]
+Part = Literal["estimator", "controller", "supervisor", "navigator"]
 
 
 class ControlLoop:
     """Samples and time go in, and the drivers' `command` comes out.
 
-    It carries messages between the objects that the three nodes hold, and like them adds no rule.
+    It carries messages between the objects that the nodes hold, and like them adds no rule.
     The drivers hold the last one, so `command` does too. Every `now` is in s.
     """
 
@@ -30,10 +32,13 @@ class ControlLoop:
         self.supervisor = Supervisor(config.robot, config.limits, attended)
         # Two estimators that get the same samples agree, so one serves until a part is frozen.
         self.standby = standby.Standby(config.robot, config.limits, self.supervisor, self.estimator)
+        self.driving = Driving(self.supervisor, self.standby, config.robot)
+        self.navigator = Navigator(config.robot, config.limits, config.task.weights)
         self._wheels = config.robot.wheels
         self._frozen: set[Part] = set()
         self._controller_timer = Timer(timed_controller.TICK)
         self._standby_timer = Timer(standby.TICK)
+        self._situation_timer = Timer(SITUATION_PERIOD)
         self._send(OFF)
 
     def freeze(self, *parts: Part) -> None:
@@ -75,6 +80,10 @@ class ControlLoop:
         for _ in self._standby_timer.periods_until(now):
             if "supervisor" not in self._frozen:
                 self._send(self.standby.tick())
+        if self._situation_timer.fires(now) and not self._frozen & {"supervisor", "navigator"}:
+            order = self.navigator.step(self.driving.situation)
+            if order:
+                self.driving.take(order)
 
     def _order(self) -> None:
         if "supervisor" not in self._frozen:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 
 from ballbot_learning.control.controller import COMMAND_LIFE, Control
-from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
-from ballbot_learning.errors import ConfigError, RefusedError
+from ballbot_learning.driving.goal import Goal
+from ballbot_learning.errors import ConfigError, RefusedError, refuse_if
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.control_loop import ControlLoop
 from ballbot_learning.experiment.plugins import Plugins, Source
@@ -15,19 +15,17 @@ from ballbot_learning.experiment.protocol import Protocol, Purpose, Trial
 from ballbot_learning.experiment.records import Measurements, Record, ledger_of, record_of
 from ballbot_learning.experiment.user_plant import checked_samples
 from ballbot_learning.learning.method import Rollout
+from ballbot_learning.robot.rotation import ZERO
 from ballbot_learning.robot.samples import Plant
 from ballbot_learning.robot.state import BallAnglePose, Values
-from ballbot_learning.safety.driving import Driving
 from ballbot_learning.safety.guards import FALLING_TIME
 from ballbot_learning.safety.outcomes import Proposal, RolloutResult
 from ballbot_learning.safety.phase import Phase
-from ballbot_learning.safety.supervisor import MOST_FAILED_DRIVES, UNATTENDED_TIMEOUT
+from ballbot_learning.safety.supervisor import UNATTENDED_TIMEOUT
 from ballbot_learning.simulation.simulator import EPOCH, Simulator
 
 LONGEST_PERIOD = 0.025
 """Of a plant, in s."""
-SETTLING_TIME = 2.0
-"""How long, in s, `go_to` waits after its route has ended."""
 _RUN = "rig"
 
 
@@ -57,7 +55,6 @@ class Rig:
         self.plant = plant
         self.loop = ControlLoop(config, attended)
         self.supervisor = self.loop.supervisor
-        self._driving = Driving(self.supervisor, config.robot, config.limits)
         self.records: list[Record] = []
         self.policies: list[Policy] = []
         self.truth: Trajectory | None = None
@@ -97,7 +94,9 @@ class Rig:
     @property
     def pose(self) -> tuple[float, float, float]:
         """The estimated x and y, in m, and heading, in rad, from where the robot was armed."""
-        return self._driving.pose
+        x, y, heading = BallAnglePose.of(self.loop.driving.situation.state)
+        radius = self._config.robot.ball.radius
+        return radius * x, radius * y, math.remainder(heading, math.tau)
 
     def balance(self, seconds: float) -> None:
         """Arm if need be, and stay in place for so long. A `drive` comes to its stop first."""
@@ -106,17 +105,15 @@ class Rig:
         self._until(lambda: self.supervisor.phase is not Phase.DRIVING)
         self._wait(seconds)
 
-    def go_to(self, x: float, y: float, heading: float = 0.0) -> None:
-        """Arm if need be, drive straight to a `pose`, and return once the robot has settled."""
-        self._leave_rollouts()
-        for _ in range(MOST_FAILED_DRIVES):  # A pause of the IMU makes the robot stop on its way.
-            self._until_it_may_drive(at_a_velocity=False)
-            self._driving.go_to(x, y, heading)
-            self._until(lambda: self.supervisor.phase is not Phase.DRIVING)
-            if self.supervisor.command.mode is Mode.DRIVE:
-                self._wait(SETTLING_TIME)
-                return
-        raise RefusedError(f"pauses of the IMU have ended the drive {MOST_FAILED_DRIVES} times")
+    def go_to(self, x: float, y: float, heading: float = 0.0, duration: float = 0.0) -> None:
+        """Arm if need be, drive to a `pose`, and return once the robot has arrived.
+
+        The way takes a `duration` in s. By default it is brisk.
+        """
+        self._until_it_may_drive()
+        self.loop.navigator.go_to(goal := Goal(x, y, heading, duration))
+        self._until(lambda: goal.done)
+        refuse_if(goal.problem)
 
     def drive(self, forward: float, left: float, turn: float, seconds: float) -> None:
         """Arm if need be, and command a velocity for so long, in m/s and rad/s.
@@ -124,13 +121,13 @@ class Rig:
         The robot is still moving afterwards. It stops during the next call, unless that drives on.
         """
         _check_duration(seconds)
-        self._leave_rollouts()
+        velocity = (forward, left, turn)
+        refuse_if(not math.isfinite(math.hypot(*velocity)) and "the velocity is not finite")
+        self._until_it_may_drive()
         while seconds > 1e-9:
-            self._until_it_may_drive(at_a_velocity=True)
-            self._driving.drive(forward, left, turn)
-            seconds -= self._wait(min(seconds, COMMAND_LIFE / 2))
-        if not self._driving.why_not_drive(at_a_velocity=True):
-            self._driving.drive(0.0, 0.0, 0.0)
+            self.loop.navigator.command(velocity)
+            seconds -= self._wait(min(seconds, COMMAND_LIFE / 5))
+        self.loop.navigator.command(ZERO)
 
     def rollout(self, policy: Policy) -> Rollout:
         """Drive to the start, settle and run `policy`, as often as it takes to count."""
@@ -152,6 +149,7 @@ class Rig:
         self._cost = protocol.problem.cost
         while protocol.trial:
             protocol.tell(self._counted(protocol.trial))
+        self.loop.navigator.use(protocol.progress.model)
         self._until(lambda: self.supervisor.phase is not Phase.CATCHING)
 
     def _arm(self) -> None:
@@ -167,9 +165,15 @@ class Rig:
         if self.supervisor.running:
             self.supervisor.abort()
 
-    def _until_it_may_drive(self, at_a_velocity: bool) -> None:
-        deadline = self.time + UNATTENDED_TIMEOUT
-        self._until(lambda: not self._driving.why_not_drive(at_a_velocity) or self.time > deadline)
+    def _until_it_may_drive(self) -> None:
+        self._leave_rollouts()
+        navigator, deadline = self.loop.navigator, self.time + UNATTENDED_TIMEOUT
+
+        def ready() -> bool:
+            return navigator.situation.ready and navigator.situation.permit == self.supervisor.permit
+
+        self._until(lambda: ready() or self.time > deadline)
+        refuse_if(not ready() and "the robot does not come to rest")
 
     def _wait(self, seconds: float) -> float:
         """Tick for at least so long, and return for how long."""

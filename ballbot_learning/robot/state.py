@@ -80,6 +80,21 @@ class BallAnglePose(NamedTuple):
         """The frame in which the robot of `state` stands at the origin, facing along x."""
         return cls(state[PHI_X], state[PHI_Y], state[YAW])
 
+    @property
+    def place(self) -> complex:
+        """The origin, as phi_x + i phi_y."""
+        return complex(self.phi_x, self.phi_y)
+
+    def at_rest(self) -> list[float]:
+        """The state of a robot that stands upright in this pose."""
+        state = [0.0] * STATE_SIZE
+        state[PHI_X], state[PHI_Y], state[YAW] = self
+        return state
+
+    def express_all(self, states: Array) -> Array:
+        """`express` each row of n x 10 `states`."""
+        return np.transpose(self.express(states.T.copy()))
+
     def express(self, state: Values) -> list[float]:
         """Express `state` in this frame."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)

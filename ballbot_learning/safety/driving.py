@@ -1,64 +1,132 @@
-"""Requests to drive the robot outside an experiment, and when they are allowed."""
+"""The supervisor's side of driving: when the navigator's orders count, and what it is told."""
 
-import math
+from dataclasses import replace
+from typing import NamedTuple
 
+from ballbot_learning.control.controller import COMMAND_LIFE
 from ballbot_learning.control.mode import Mode
-from ballbot_learning.errors import refuse_if
+from ballbot_learning.control.planned_route import PlannedRoute
+from ballbot_learning.robot.drives import loop_delay
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, BallAnglePose, speed
-from ballbot_learning.safety.limits import Limits
+from ballbot_learning.robot.state import STATE_SIZE, BallAnglePose, Values
 from ballbot_learning.safety.phase import Phase
-from ballbot_learning.safety.supervisor import CAUGHT_SPEED, Supervisor
+from ballbot_learning.safety.standby import Standby
+from ballbot_learning.safety.supervisor import Supervisor
 
-GOAL_MARGIN = 0.1
-"""A goal must be this far from the walls, in m, since the ball swings past it."""
+SITUATION_PERIOD = 0.03
+"""The navigator is told the situation this often, in s, while the robot is free to drive."""
+LATEST_DEPARTURE = 0.05
+"""A route from a moving start is dropped if it comes this long after its departure, in s."""
+
+
+class Situation(NamedTuple):
+    """The robot at the estimate's `time`, in s, as the navigator needs to know it.
+
+    With an `obstacle`, all that is asked is refused. Without one, it waits until the robot is
+    `ready`. `permit` changes whenever the operator or a fault ends all driving. `order` is the
+    number of the last order heard, and `driving` says whether that is still being carried out;
+    if it is a route, that begins at its `departure`. `state` and `reference` are in the room's
+    frame, which is `home` in the odometry frame.
+    """
+
+    time: float = 0.0
+    obstacle: str = "no supervisor is heard"
+    ready: bool = False
+    permit: int = 0
+    order: int = 0
+    driving: bool = False
+    departure: float = 0.0
+    home: BallAnglePose = BallAnglePose()
+    state: Values = (0.0,) * STATE_SIZE
+    reference: Values = (0.0,) * STATE_SIZE
+
+
+class Order(NamedTuple):
+    """A `velocity` or a `route`, under the `permit` and at the `time` of a situation.
+
+    It holds for `COMMAND_LIFE`. The same `number` with a later time renews it.
+    """
+
+    number: int
+    permit: int
+    time: float
+    velocity: Values | None = None
+    route: PlannedRoute | None = None
 
 
 class Driving:
-    """Checks each request, and has the `supervisor` order it. A refusal raises `RefusedError`.
+    """Has the `supervisor` command what is ordered, if the order is fresh and allowed."""
 
-    Places are in m and rad, from where the robot was armed.
-    """
-
-    def __init__(self, supervisor: Supervisor, robot: Robot, limits: Limits) -> None:
-        self._supervisor, self._radius, self._room = supervisor, robot.ball.radius, limits.room
+    def __init__(self, supervisor: Supervisor, standby: Standby, robot: Robot) -> None:
+        self._supervisor, self._standby = supervisor, standby
+        self._delay = loop_delay(robot)
+        self._heard, self._sequence = 0, -1
 
     @property
-    def pose(self) -> tuple[float, float, float]:
-        """The estimated x, y and heading."""
-        here = self._supervisor.home.express(self._supervisor.control.estimate.state)
-        heading = math.remainder(here[YAW], math.tau)
-        return self._radius * here[PHI_X], self._radius * here[PHI_Y], heading
-
-    def why_not_drive(self, at_a_velocity: bool) -> str:
-        """What stands in the way of a request, or an empty string. Velocities follow each other."""
+    def situation(self) -> Situation:
+        """What the navigator is told."""
         supervisor = self._supervisor
-        if supervisor.fault or not supervisor.armed:
+        home, control, route = supervisor.home, supervisor.control, supervisor.command.route
+        return Situation(
+            control.estimate.time,
+            self.obstacle,
+            self._ready,
+            supervisor.permit,
+            self._heard,
+            self._driving,
+            (route and route.departure) or 0.0,
+            home,
+            home.express(control.estimate.state),
+            home.express(control.reference),
+        )
+
+    @property
+    def obstacle(self) -> str:
+        """What rules driving out until the operator acts, or an empty string."""
+        supervisor = self._supervisor
+        if supervisor.fault:
             return supervisor.waiting_for()
-        if supervisor.running:
-            return "the run is going; pause first"
-        if supervisor.phase is Phase.DRIVING and supervisor.command.velocity and at_a_velocity:
-            return ""
-        balancing = supervisor.phase is Phase.BALANCING and supervisor.control.mode is Mode.BALANCE
-        slow = speed(supervisor.control.estimate.state, self._radius) < CAUGHT_SPEED
-        return "" if balancing and slow else "the robot has yet to stand"
+        if not supervisor.armed:
+            return "" if supervisor.arms_itself else "the robot is not armed"
+        going = supervisor.running and not supervisor.gate.finished
+        return "the run is going; pause first" if going else ""
 
-    def go_to(self, x: float, y: float, heading: float) -> None:
-        """Drive straight to a pose, and stay there."""
-        refuse_if(not math.isfinite(x + y + heading) and "the pose is not finite")
-        refuse_if(
-            self._room.clearance(x, y) < min(GOAL_MARGIN, self._room.clearance(0, 0))
-            and f"({x:g}, {y:g}) m is outside limits.room, or within {GOAL_MARGIN:g} m of a wall",
-            self.why_not_drive(at_a_velocity=False),
-        )
-        place = BallAnglePose(x / self._radius, y / self._radius, heading)
-        target = self._supervisor.home.compose(place)
-        self._supervisor.order(Phase.DRIVING, Mode.DRIVE, target=target)
+    def take(self, order: Order) -> None:
+        """Take an order, or drop it."""
+        supervisor, now = self._supervisor, self._supervisor.control.estimate.time
+        if order.permit != supervisor.permit or not abs(now - order.time) < COMMAND_LIFE:
+            return
+        if order.number == self._heard:
+            if self._driving:
+                supervisor.command = supervisor.command._replace(issued=order.time)
+            return
+        self._heard, self._sequence, route = order.number, -1, order.route
+        if route and route.departure is None:
+            route = replace(route, departure=now + self._delay)
+        in_time = route and now < (route.departure or 0.0) + LATEST_DEPARTURE
+        if self._ready and (in_time or order.velocity):
+            supervisor.running = False
+            supervisor.order(
+                Phase.DRIVING, Mode.DRIVE, issued=order.time, velocity=order.velocity, route=route
+            )
+            self._sequence = supervisor.command.sequence
 
-    def drive(self, forward: float, left: float, turn: float) -> None:
-        """Move at a velocity in the heading's frame, in m/s and rad/s, for `COMMAND_LIFE`."""
-        refuse_if(
-            not math.isfinite(math.hypot(forward, left, turn)) and "the velocity is not finite"
-        )
-        refuse_if(self.why_not_drive(at_a_velocity=True))
-        self._supervisor.order(Phase.DRIVING, Mode.DRIVE, velocity=(forward, left, turn))
+    @property
+    def _driving(self) -> bool:
+        supervisor = self._supervisor
+        return supervisor.phase is Phase.DRIVING and supervisor.command.sequence == self._sequence
+
+    @property
+    def _ready(self) -> bool:
+        """Whether the robot is standing or on a route, so that another may begin."""
+        supervisor, control = self._supervisor, self._supervisor.control
+        if self.obstacle or self._standby.in_charge or not control.estimate.usable:
+            return False
+        if supervisor.phase is Phase.DRIVING:
+            return supervisor.command.mode is Mode.DRIVE
+        if control.sequence != supervisor.command.sequence:
+            return False
+        if supervisor.phase is Phase.HOMING and control.mode is Mode.DRIVE:
+            return True
+        standing = supervisor.phase in (Phase.BALANCING, Phase.HOMING, Phase.READY)
+        return standing and supervisor.caught

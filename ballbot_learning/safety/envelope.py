@@ -17,6 +17,7 @@ from ballbot_learning.robot.state import (
     PHI_X_RATE,
     PHI_Y,
     PHI_Y_RATE,
+    PITCH,
     STATE_SIZE,
     WHEELS,
     YAW,
@@ -57,6 +58,10 @@ class Envelope:
         self._by_velocity = path[:, 0, PHI_X_RATE]
         self._rest = rest_state(robot)[:YAW]
         self._reach = np.abs(self._by_lean).max(axis=1).tolist(), self._by_velocity.max()
+        # While it brakes evenly, the robot leans back, which shortens its path.
+        back = linear.inverse_dynamics[1, 3] * self._by_lean[PITCH].real / self._radius
+        self.overshoot = float(np.max((self._by_velocity / self._radius) ** 2 / 2 - back))
+        """How far a catch may end past the place that the robot brakes for, in m for each m/s²."""
 
     def violation(self, state: Values, condition: DriveCondition) -> str:
         """The limit that a robot with a state in the room's frame breaks, or an empty string."""
@@ -76,10 +81,14 @@ class Envelope:
         )
         if reach > clearance:
             path = self._braking(np.array([state]))[0]
-            if (outside := self._outside(path)).any():
+            if (outside := self.outside(path)).any():
                 x, y = path[outside][0].real, path[outside][0].imag
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
         return self._reserve.shortage(state, condition)
+
+    def exhausted(self, state: Values, condition: DriveCondition) -> bool:
+        """Whether stopping the tilt would take more than `limits.effort`."""
+        return self._reserve.effort(state, condition) > self._limits.effort
 
     def violation_along(self, along: Trajectory, may_slip: bool = False) -> str:
         """The `violation` at the peak of tilt or speed, or else at the first sample with one.
@@ -98,7 +107,7 @@ class Envelope:
                 return self.violation(*moments[values.argmax()])
         allowed = ("", SLIPPING) if may_slip else ("",)
         broken = np.array([self._reserve.shortage(*moment) not in allowed for moment in moments])
-        broken |= self._outside(self._braking(states)).any(axis=1)
+        broken |= self.outside(self._braking(states)).any(axis=1)
         return self.violation(*moments[broken.argmax()]) if broken.any() else ""
 
     def worst_moment(self, along: Trajectory) -> float:
@@ -121,7 +130,8 @@ class Envelope:
         lean = (states[:, :YAW] - self._rest) @ self._by_lean
         return place + velocity * self._by_velocity + np.exp(1j * columns[:, YAW]) * lean
 
-    def _outside(self, points: Array) -> NDArray[np.bool_]:
+    def outside(self, points: NDArray[np.inexact]) -> NDArray[np.bool_]:
+        """Which points, as x + iy in m, are outside the room."""
         rear, front = self._limits.room.x
         right, left = self._limits.room.y
         x, y = points.real, points.imag

@@ -77,6 +77,11 @@ class Guards:
         """Whether a drive, which is planned well within the limits, has broken one."""
         return tilt(state) > self._limits.tilt or speed(state, self._radius) > self._limits.speed
 
+    def exhausted(self, control: Control) -> bool:
+        """Whether the robot is near the lean from which no torque brings it back."""
+        state = control.estimate.state
+        return self._envelope.exhausted(state, self._allocation.condition(state, control.torque))
+
     def violation(self, control: Control, here: Values, step: float) -> str:
         """The limit that a rollout breaks at `here` in the room, `step` after the last check.
 

@@ -36,15 +36,17 @@ class Supervisor:
     """The state machine: it takes control steps and requests, and holds the controller's `command`.
 
     Without an operator (`attended` false), it arms and starts by itself, and never waits for
-    `anchor` or `confirm`. A request that is not allowed raises `RefusedError`. Others enter under
+    `anchor` or `confirm`. Without an `experiment`, the robot is only driven. A request that is not allowed raises `RefusedError`. Others enter under
     `hazards` what they see that forbids arming and `reset`, and under `rollout_blocker` what the
     next rollout must wait for.
     """
 
-    def __init__(self, robot: Robot, limits: Limits, attended: bool) -> None:
+    def __init__(self, robot: Robot, limits: Limits, attended: bool, experiment: bool = True) -> None:
         self._radius = robot.ball.radius
         self._limits = limits
-        self.attended = attended
+        self.attended, self._experiment = attended, experiment
+        self.permit = 0
+        """It changes whenever the operator or a fault ends all driving."""
         self.guards = Guards(robot, limits)
         self.motion = StillnessDetector(robot.ball.radius)
         self.gate = RolloutGate()
@@ -65,6 +67,8 @@ class Supervisor:
 
     def arm(self) -> None:
         """Turn the torque on and balance here. This place is the start, and fixes the room."""
+        if self.armed and not (self.attended or self._experiment or self.fault):
+            return  # It has armed itself, a moment sooner than the operator.
         refuse_if(self.armed and "already armed", self.why_not_arm())
         self.home = BallAnglePose.of(self.control.estimate.state)
         self.motion.distance = 0.0
@@ -73,11 +77,13 @@ class Supervisor:
 
     def start(self) -> None:
         """Begin or continue the rollouts."""
+        refuse_if(not self._experiment and "there is no experiment: the robot is here to be driven")
         refuse_if(self._latched(), not self.armed and "not armed", self.gate.problem)
         refuse_if(self.gate.finished and "the run is finished")
         self._confirmed &= self.running
         self.running = True
         self._tries = 0
+        self.permit += 1
 
     def pause(self) -> None:
         """Finish this rollout, drive home, and wait there for `start`."""
@@ -90,6 +96,7 @@ class Supervisor:
         """End any motion now, and keep balancing where the robot is until `start`."""
         refuse_if(not self.armed and "not armed")
         self.running = False
+        self.permit += 1
         self._end_rollout(result, reason)
         self.order(Phase.BALANCING, Mode.BALANCE)
 
@@ -117,12 +124,14 @@ class Supervisor:
         moving = self.phase not in (Phase.BALANCING, Phase.READY)
         refuse_if(not self.armed and "not armed", moving and "the robot is on its way; pause first")
         self.home = BallAnglePose.of(self.control.estimate.state)
+        self.permit += 1
         self.motion.distance = 0.0
         self.order(Phase.BALANCING, Mode.BALANCE)
 
     def cut_torque(self) -> None:
         """Turn the torque off. The robot falls unless it is held."""
         self.running = False
+        self.permit += 1
         self.guards.expect_no_fall()
         self._end_rollout(RolloutResult.EXCLUDED, "the operator cut the torque")
         self.order(Phase.DISARMED, Mode.OFF)
@@ -146,6 +155,17 @@ class Supervisor:
     def armed(self) -> bool:
         """Whether the torque is on by this supervisor's order."""
         return self.phase is not Phase.DISARMED
+
+    @property
+    def arms_itself(self) -> bool:
+        """Whether it will arm without being asked, as soon as it may."""
+        return not self.attended and not self.command.sequence
+
+    @property
+    def caught(self) -> bool:
+        """Whether a robot that was told to stop has become slow."""
+        slow = speed(self.control.estimate.state, self._radius) < CAUGHT_SPEED
+        return slow and self._age > CATCH_TIME
 
     @property
     def falls(self) -> int:
@@ -173,6 +193,8 @@ class Supervisor:
             return self.why_not_arm() or "waiting for arm"
         if self.fault or self.gate.problem:
             return self._latched() or self.gate.problem
+        if not self._experiment:
+            return "" if self.phase is Phase.DRIVING else "waiting for a goal or cmd_vel"
         if self.gate.finished:
             home = self.phase is Phase.BALANCING
             return "the run is finished" + (
@@ -203,9 +225,9 @@ class Supervisor:
             if obeyed and control.sequence == self.command.sequence:
                 self._advance(control)
         elif not self.attended:
-            if not self.command.sequence and not self.why_not_arm():
+            if self.arms_itself and not self.why_not_arm():
                 self.arm()
-                self.running = True
+                self.running = self._experiment
             elif self._age > UNATTENDED_TIMEOUT:
                 self.latch(self.why_not_arm() or "the torque is off")
 
@@ -228,6 +250,7 @@ class Supervisor:
             self.fault if fault in self.fault else "; then ".join(filter(None, [self.fault, fault]))
         )
         self.running = False
+        self.permit += 1
         self._end_rollout(RolloutResult.EXCLUDED, fault)
         self.order(Phase.DISARMED, Mode.OFF)
 
@@ -254,9 +277,7 @@ class Supervisor:
         match self.phase:
             case Phase.BALANCING if self.running:
                 self.order(Phase.HOMING, Mode.DRIVE)
-            case Phase.CATCHING if (
-                self._age > CATCH_TIME and speed(here, self._radius) < CAUGHT_SPEED
-            ):
+            case Phase.CATCHING if self.caught:
                 self.order(Phase.HOMING, Mode.DRIVE)
             case Phase.HOMING if control.mode is Mode.DRIVE:
                 self._entered = self.motion.time
@@ -280,6 +301,8 @@ class Supervisor:
                 self.phase = Phase.BALANCING
             case Phase.DRIVING if self.guards.too_fast_or_tilted(here):
                 self.latch("the drive broke limits.tilt or limits.speed")
+            case Phase.DRIVING if self.command.route and self.guards.exhausted(control):
+                self.interrupt("")
 
     def _give_up_drive(self) -> None:
         self.order(Phase.CATCHING, Mode.BALANCE)

@@ -1,0 +1,1 @@
+"""From goals and velocity commands to the supervisor's orders."""

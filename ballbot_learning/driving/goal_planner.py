@@ -1,0 +1,127 @@
+"""Planning a route to a goal with iLQG, within the limits."""
+
+import math
+from dataclasses import replace
+
+import casadi
+import numpy as np
+
+from ballbot_learning.control.cost import Cost, bell, task_cost
+from ballbot_learning.control.ilqg import Ilqg
+from ballbot_learning.control.planned_route import ROUTE_RATE, PlannedRoute
+from ballbot_learning.control.route import SHORTEST_TIME, TURN_RATE, FlatModel
+from ballbot_learning.control.task import Task, Weights
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.errors import PlanningError
+from ballbot_learning.robot.compiled import Symbolic
+from ballbot_learning.robot.friction import Friction
+from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.size import lean_effort
+from ballbot_learning.robot.state import YAW, BallAnglePose, Values
+from ballbot_learning.safety.envelope import Envelope
+from ballbot_learning.safety.limits import Limits
+
+LONGEST_ROUTE = 60.0
+"""In s. Its samples must fit a few datagrams."""
+SHARE_OF_LIMITS = 0.85
+"""A route keeps within this share of the limits on tilt, speed and effort."""
+LONGER = 1.3
+"""A route that breaks a limit is planned again with this many times the time."""
+MOST_TRIES = 6
+BRISK_SPEED, BRISK_LEAN = 1.3, 1.5
+"""A brisk route aims at these multiples of a drive's speed and lean, since it is screened."""
+TAIL, FIRM_END = 0.8, 300.0
+"""After its duration a route comes to rest in so many s, under this multiple of the final cost."""
+
+
+class GoalPlanner:
+    """Plans on a `fitted` robot, for a controller that runs on `model`.
+
+    A route minimises the paper's cost with the task's running `weights`, and ends at rest at the
+    goal. The balancing law makes up for the rest lean and for friction, so the route has neither.
+    """
+
+    def __init__(self, model: Robot, fitted: Robot, limits: Limits, weights: Weights) -> None:
+        body = replace(fitted.body, center_of_mass=(0.0, 0.0, fitted.body.center_of_mass[2]))
+        self._fitted = replace(fitted, body=body)
+        drive = replace(fitted.drive, coulomb_friction=0.0, viscous_friction=0.0)
+        self._smooth = replace(self._fitted, drive=drive)
+        self._limits = replace(
+            limits,
+            **{key: SHARE_OF_LIMITS * getattr(limits, key) for key in ("tilt", "speed", "effort")},
+        )
+        self.flat = FlatModel(self._smooth, limits)
+        self._envelope = Envelope(self._fitted, self._limits)
+        self._to_model = lean_effort(model, fitted)
+        dear = max(1.0, weights.torque * lean_effort(fitted) ** 2 / Weights().torque)
+        ends = {key: dear * value for key, value in vars(Weights()).items() if "final" in key}
+        self._weights = replace(weights, **ends)
+
+    def route(self, start: Values, goal: BallAnglePose, duration: float = 0.0) -> PlannedRoute:
+        """The route from a reference state in the room's frame. Without a `duration` it is brisk.
+
+        A `duration`, in s, that is too short raises `PlanningError`, which names one that works.
+        """
+        if not duration:
+            return self._brisk(start, goal, self.brisk_duration(start, goal))
+        try:
+            return self._screened(start, goal, duration)
+        except PlanningError as error:
+            least = max(LONGER * duration, self.brisk_duration(start, goal))
+            works = math.ceil(10 * self._brisk(start, goal, least).duration - 10 * TAIL - 1e-6) / 10
+            raise PlanningError(f"in {duration:g} s {error}; {works:g} s works") from error
+
+    def brisk_duration(self, start: Values, goal: BallAnglePose) -> float:
+        """The time that a brisk cubic takes, which brakes gently near a wall; and that to lean."""
+        flat = self.flat
+        place, rate, *_ = flat.flat_output(start)
+        way, times = goal.place - place, np.geomspace(0.3, 10 * LONGEST_ROUTE, 400)
+        first, last = 6 * way / times**2 - 4 * rate / times, 2 * rate / times - 6 * way / times**2
+        fits = np.maximum(abs(first), abs(last)) <= BRISK_LEAN * flat.acceleration
+        fits &= abs(1.5 * way / times - rate / 4) <= BRISK_SPEED * flat.speed / flat.radius
+        caught = flat.radius * (goal.place - self._envelope.overshoot * last)
+        fits &= ~self._envelope.outside(caught)
+        turn = abs(math.remainder(goal.yaw - start[YAW], math.tau))
+        moving = times[fits].min(initial=times[-1]) + 3 / flat.pole
+        return float(max(moving, 1.5 * turn / TURN_RATE, SHORTEST_TIME))
+
+    def _brisk(self, start: Values, goal: BallAnglePose, duration: float) -> PlannedRoute:
+        if duration > LONGEST_ROUTE:
+            raise PlanningError(f"the way takes over {LONGEST_ROUTE:g} s; give nearer goals")
+        for _ in range(MOST_TRIES):
+            try:
+                return self._screened(start, goal, min(duration, LONGEST_ROUTE))
+            except PlanningError as error:
+                trouble, duration = error, LONGER * duration
+        raise PlanningError(f"however slowly it drives, {trouble}")
+
+    def _screened(self, start: Values, goal: BallAnglePose, duration: float) -> PlannedRoute:
+        origin, robot = BallAnglePose.of(start), self._smooth
+        goal = goal._replace(yaw=origin.yaw + math.remainder(goal.yaw - origin.yaw, math.tau))
+        x, y, turn = origin.inverse().compose(goal)
+        duration, radius = math.ceil(duration * ROUTE_RATE - 1e-6) / ROUTE_RATE, robot.ball.radius
+        task = Task((radius * x, radius * y), duration, turn, weights=self._weights)
+        cost = _then_at_rest(task_cost(task, radius), duration)
+        solver = Ilqg(robot, cost, duration + TAIL, ROUTE_RATE, passes=30)
+        plan = solver.solve(np.array(origin.express(start)), math.inf).trajectory
+        states = origin.inverse().express_all(plan.states)
+        states[-1] = goal.at_rest()
+        if violation := self._violation(Trajectory(plan.times, states, plan.torques)):
+            raise PlanningError(violation)
+        return PlannedRoute(states, self._to_model * plan.torques)
+
+    def _violation(self, along: Trajectory) -> str:
+        drive, friction = self._fitted.drive, Friction(self._fitted)
+        dry, viscous = drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
+        lost = [friction(state, dry, viscous) for state in along.states[:-1].tolist()]
+        return self._envelope.violation_along(replace(along, torques=along.torques + lost))
+
+
+def _then_at_rest(cost: Cost, duration: float) -> Cost:
+    """The cost over its `duration`, and a tail. The cost alone would end near the goal, leaning."""
+
+    def running(time: Symbolic, state: Symbolic, torque: Symbolic) -> Symbolic:
+        along = cost.running(casadi.fmin(time, duration), state, torque)
+        return along + bell(time - duration) * cost.terminal(state)
+
+    return Cost(running, lambda state: FIRM_END * cost.terminal(state))
