@@ -7,10 +7,13 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
-file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces std_msgs)
+file(GLOB interfaces RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS
+  action/*.action msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
+  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # The PyPI message wheels export include paths of the machine that built them.
 # Dropping paths that do not exist changes nothing on a normal ROS install.
@@ -40,11 +43,13 @@ else()
   # rosidl has already called ament_python_install_package(${PROJECT_NAME}); a second
   # call is an error, so the hand-written modules are laid over the generated ones.
   install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}"
-    PATTERN "__pycache__" EXCLUDE PATTERN "*.so" EXCLUDE PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE)
+    PATTERN "__pycache__" EXCLUDE PATTERN "*.so" EXCLUDE
+    PATTERN "action" EXCLUDE PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE)
 endif()
 
 # ros2 run and launch_ros look for executables in lib/<package>/.
-foreach(node estimator controller supervisor learner recorder simulator player)
+foreach(node estimator controller supervisor navigator learner recorder flight_recorder simulator
+    player)
   install_executable(${node} bringup.start lib/${PROJECT_NAME})
 endforeach()
 install(DIRECTORY launch config resource DESTINATION share/${PROJECT_NAME}

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BUILT_FROM := pyproject.toml setup.py package.xml CMakeLists.txt \
-	$(shell find cmake config launch msg resource srv -type f -not -name '*.pyc')
+	$(shell find action cmake config launch msg resource srv -type f -not -name '*.pyc')
 
 .PHONY: learn test lint setup
 

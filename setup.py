@@ -14,11 +14,11 @@ from setuptools.command.build_ext import build_ext
 
 NAME = "ballbot_learning"
 HERE = Path(__file__).resolve().parent
-GENERATED = ("msg", "srv")
+GENERATED = ("action", "msg", "srv")
 
 
 class BuildInterfaces(build_ext):
-    """Generates the messages and services with CMake."""
+    """Generates the messages, services and actions with CMake."""
 
     def run(self) -> None:
         # Under pip's build isolation the ROS wheels are not in sys.prefix.

@@ -16,6 +16,7 @@ _MODULES = {
     "Method": "learning.method",
     "Plant": "robot.samples",
     "Policy": "control.policy",
+    "PoseSample": "robot.samples",
     "Result": "api",
     "Rig": "experiment.rig",
     "Robot": "robot.parameters",

@@ -102,11 +102,13 @@ def learn(
     name = plant if isinstance(plant, str) else type(plant).__name__
     summary = summarise(rig.records, name, config.learning, run_status)
     kept = kept_rollout(rig.records, summary)
+    policy = protocol.initial if kept is None else rig.policies[kept]
     if progress.model:
+        policy = policy.for_ball(config.robot.ball.radius, progress.model.ball.radius)
         config = config.with_fitted(progress.model)
     return Result(
         json.loads(json.dumps({"format_version": FORMAT_VERSION, **summary})),
-        protocol.initial if kept is None else rig.policies[kept],
+        policy,
         config,
         plugins,
     )

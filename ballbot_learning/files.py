@@ -1,6 +1,7 @@
 """Files that survive a power cut, and that are checked when they are read."""
 
 import contextlib
+import csv
 import enum
 import itertools
 import json
@@ -11,7 +12,7 @@ import shutil
 import types
 import typing
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +95,27 @@ def fill_atomically(folder: Path, last: str) -> Iterator[Path]:
     for path in sorted(staging.iterdir(), key=lambda path: path.name == last):
         commit(path, folder / path.name)
     staging.rmdir()
+
+
+@contextlib.contextmanager
+def new_table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[Any]], None]]:
+    """Write a new CSV file, whole or not at all, through the yielded function that adds a row.
+
+    Without a row there is no file.
+    """
+    if path.exists():
+        raise RecordError(f"{path} already exists and is never overwritten: name another")
+    partial = path.with_name(f".{path.name}{STAGING}")
+    with new_folder(path.parent):
+        try:
+            with partial.open("w", newline="") as file:
+                (table := csv.writer(file)).writerow(columns)
+                header = file.tell()
+                yield table.writerow
+            if partial.stat().st_size > header:
+                commit(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def is_run(path: Path) -> bool:

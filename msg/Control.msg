@@ -26,3 +26,6 @@ uint64 controller           # differs for each start of the node
 
 float64[3] assist           # N m; the part of a policy's torque that makes up for weak drives
 float64[3] drive            # what each wheel's drive is told: N m, duty or rad/s, before torque_scale
+float64[10] reference       # the state from which a new route would begin, with its lean from rest
+bool anchored               # as in State
+float64[2] radii

@@ -14,3 +14,7 @@ uint64 estimator            # differs for each start of the node
 float64[] joint_samples     # the stamp and the arrival of each joint sample since the last state
 string memory_names         # name:size of each part of the memory, in order
 uint32 memory_version       # 0 in format 1
+
+float64[] pose_samples      # as joint_samples, for the outside pose
+bool anchored               # an outside pose corrects this state
+float64[2] radii            # m; of the ball and of the wheels, as that pose shows them, or 0

@@ -1,5 +1,5 @@
 # The supervisor's state.
-string phase                # disarmed, balancing, homing, ready, rollout, catching or driving
+string phase                # disarmed, balancing, homing, ready, rollout, catching or driving; replay from the player
 string waiting_for          # what holds up the run, or why arming is refused
 string fault                # latched until reset
 bool standby                # the supervisor itself is balancing the robot
@@ -10,3 +10,5 @@ float64 loop_delay          # s; the longest latency of a control step since the
 string conditions           # the drives' strength, the friction and the slope, as observed
 builtin_interfaces/Time stamp
 bool standby_unfit          # the supervisor has missed samples, and may fail to take over
+string[] requests           # the operator's services that would be granted now
+bool drivable               # a goal would be accepted

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -13,13 +14,16 @@ from pathlib import Path
 
 import rclpy
 from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
+from ballbot_learning import action
 from ballbot_learning.experiment.config import load
 from ballbot_learning.ros import topics
+from ballbot_learning.ros.driving_messages import goal_message
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = [sys.executable, "-P", "-m"]
@@ -161,14 +165,13 @@ class Rehearsal(contextlib.ExitStack):
         self.namespace, self.run = f"/robot_{time.time_ns()}", Path("run").resolve()
         Path("rehearsal.yaml").write_text(config)
         files = [ROOT / f"config/{robot}.yaml", Path("rehearsal.yaml").resolve()]
+        self.files = list(map(str, files))
         self.observer = self.enter_context(Observer(self.namespace))
         self._status = self.observer.watch(topics.STATUS)
         self.truth = self.observer.watch(topics.TRUTH)
         command_topic = load(files).robot.command_topic
         self.torques = self.observer.watch(topics.TORQUE._replace(name=command_topic))
-        self.simulator = self.start(
-            "simulator", plant=plant, config=[*map(str, files), "drivers.yaml"]
-        )
+        self.simulator = self.start("simulator", plant=plant, config=[*self.files, "drivers.yaml"])
         options = ["--plant", "hardware", "--namespace", self.namespace, "--run", self.run]
         command = [
             *BALLBOT,
@@ -243,6 +246,38 @@ class Rehearsal(contextlib.ExitStack):
 
     def torques_since(self, moment):
         return [list(message.data) for arrival, message in list(self.torques) if arrival > moment]
+
+
+class Drive(Rehearsal):
+    """`ballbot drive --plant hardware`, against such a simulator."""
+
+    def __init__(self, *arguments, launcher=None, **options):
+        def command(robot, files):
+            configs = [word for file in files for word in ("--config", file)]
+            return [*BALLBOT, "drive", "--plant=hardware", "--namespace", robot.namespace, *configs]
+
+        super().__init__(*arguments, launcher=launcher or command, **options)
+        self._goals = ActionClient(self.observer.node, action.GoTo, topics.GO_TO)
+
+    @property
+    def place(self):
+        return 0.125 * self.truth[-1][1].state[[6, 8]]
+
+    @property
+    def speed(self):
+        """The true mean speed of the last half second, in m/s."""
+        return math.dist(self.place, 0.125 * self.truth[-100][1].state[[6, 8]]) / 0.5
+
+    def go(self, *goal):
+        """Send a goal, and return its handle and its coming result."""
+        assert self._goals.wait_for_server(30)
+        sent = self._goals.send_goal_async(goal_message(*goal))
+        self.until(sent.done)
+        return sent.result(), sent.result().get_result_async()
+
+    def outcome(self, result):
+        self.until(result.done)
+        return result.result()
 
 
 class Commissioning(contextlib.ExitStack):

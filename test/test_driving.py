@@ -1,16 +1,21 @@
-"""`Rig.go_to` and `Rig.drive`, judged on the simulator's true state."""
+"""Goals and velocities, judged on the simulator's true state."""
 
 import math
+import re
 
 import numpy as np
 import pytest
-from helpers import KUGLE, paper_policy
+from abuse import drive_at_random
+from helpers import BALLIP, KUGLE, ROB311, armed, paper_policy, rig_with, run_for, run_until
 
-from ballbot_learning import Config, Rig
+from ballbot_learning import Config, Rig, learn
 from ballbot_learning.control.mode import Mode
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.driving.goal import Goal
 from ballbot_learning.errors import ConfigError, RefusedError
 from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, BallAnglePose, speed, tilt
 from ballbot_learning.safety.phase import Phase
+from ballbot_learning.simulation.settings import Fault
 
 TURNED = Config().updated({"simulator": {"heading": 2}})
 
@@ -89,10 +94,121 @@ def test_what_cannot_be_driven_is_refused_and_the_robot_stays_up():
 
 
 def test_a_pause_of_the_imu_delays_a_drive_and_does_not_end_it():
-    pauses = [{"kind": "imu_silent", "time": time, "duration": 0.1} for time in (3, 16)]
+    pauses = [{"kind": "imu_silent", "time": time, "duration": 0.1} for time in (3, 13)]
     rig = Rig(TURNED.updated({"simulator": {"faults": pauses}}))
     rig.go_to(3, 0)
     assert true_pose(rig) == pytest.approx([3, 0, 0], abs=0.1)
-    assert rig.time < 17, "the second pause is still to come"
+    assert rig.time < 14, "the second pause is still to come"
     rig.drive(0, 0.2, 0, 8)
     assert speed(rig.plant.state, 0.125) == pytest.approx(0.2, abs=0.02)
+
+
+def sent(rig, *pose):
+    rig.loop.navigator.go_to(goal := Goal(*pose))
+    return goal
+
+
+def at_speed(rig, *pose):
+    """Arm, send a goal, and stop ticking once the robot is fast."""
+    run_for(armed(rig), 0.7)
+    goal = sent(rig, *pose)
+    run_until(rig, lambda: speed(rig.plant.state, 0.125) > 0.45)
+    return goal
+
+
+@pytest.mark.parametrize("config", [KUGLE, ROB311, BALLIP], ids=["torque", "voltage", "velocity"])
+def test_goals_cancellations_and_velocities_at_random_break_no_limit(config):
+    worst = drive_at_random(config, 40, seed=1)
+    assert (worst["fault"], worst["falls"], worst["standby"]) == ("", 0, False)
+    assert worst["true clearance"] > 0
+
+
+def test_a_goal_costs_about_what_learning_it_would():
+    task = {"task": {"goal": [2, 0.5], "duration": 5}}
+    config = Config().updated(
+        task, {"learning": {"method": "refit", "iterations": 1, "repeats": 1}}
+    )
+    result = learn(config)
+    rig = Rig(result.config)
+    rig.go_to(0, 0, 0, 3)
+    sent(rig, 2, 0.5, 0, 5)
+    run_until(rig, lambda: rig.supervisor.phase is Phase.DRIVING)
+    steps = [(step.estimate.time, step.estimate.state, step.torque) for step in run_for(rig, 5)]
+    assert config.cost()(Trajectory.from_samples(steps)) < 1.1 * result.summary["final_cost"]
+
+
+def test_a_new_goal_takes_over_in_mid_motion_without_a_stop_or_a_jolt():
+    first = at_speed(rig := rig_with(), 4, 0)
+    second = sent(rig, 3, 2, 1)
+    steps = run_for(rig, 2)
+    assert "replaced" in first.problem
+    assert min(speed(step.estimate.state, 0.125) for step in steps) > 0.4
+    assert np.abs(np.diff([step.reference for step in steps], axis=0))[:, :4].max() < 0.02
+    run_until(rig, lambda: second.done)
+    assert (second.problem, rig.pose) == ("", pytest.approx((3, 2, 1), abs=0.03))
+
+
+@pytest.mark.parametrize("ending", ["cancel", "navigator", "supervisor"])
+def test_a_goal_that_is_cancelled_or_not_renewed_stops_gently_and_for_good(ending):
+    goal = at_speed(rig := rig_with(), 4.5, 0)
+    rig.loop.navigator.cancel() if ending == "cancel" else rig.loop.freeze(ending)
+    states = np.array([step.estimate.state for step in run_for(rig, 7)])
+    assert max(map(tilt, states)) < math.radians(6)
+    assert 0.125 * (states[:, PHI_X].max() - states[-1, PHI_X]) < 0.05, "it does not swing back"
+    rig.loop.freeze()
+    run_for(rig, 3)
+    assert goal.problem
+    assert 0.125 * rig.plant.state[PHI_X] == pytest.approx(0.125 * states[-1, PHI_X], abs=0.05)
+    assert rig.pose[0] < 3.5
+    assert (rig.loop.controller.mode, rig.loop.standby.in_charge) == (Mode.BALANCE, False)
+
+
+def test_a_goal_near_a_wall_that_is_cancelled_late_is_not_overrun():
+    at_speed(rig := rig_with(), 4.9, 0)
+    run_until(rig, lambda: rig.pose[0] > 4.5)
+    rig.loop.navigator.cancel()
+    assert 0.125 * max(step.estimate.state[PHI_X] for step in run_for(rig, 6)) < 4.95
+
+
+def test_a_stream_of_velocities_that_outlasts_a_fault_must_pause_before_it_counts_again():
+    def stream(forward, seconds):
+        for _ in range(10 * seconds):
+            rig.loop.navigator.command((forward, 0, 0), rig.time)
+            run_for(rig, 0.1)
+
+    rig = armed(rig_with())
+    stream(0.1, 2)
+    rig.supervisor.latch("a fault")
+    stream(0.1, 1)
+    rig.supervisor.reset()
+    stream(0.1, 2)
+    assert rig.supervisor.phase is Phase.BALANCING
+    stream(0, 1)
+    stream(0.1, 1)
+    assert rig.supervisor.phase is Phase.DRIVING
+
+
+def test_a_push_on_the_way_is_caught_and_the_goal_is_still_reached():
+    goal = at_speed(rig := rig_with(config=Config().updated({"limits": {"effort": 0.3}})), 2.5, 0)
+    rig.plant.inject(Fault("push", duration=0.15, force=(0, 90)))
+    run_until(rig, lambda: rig.supervisor.phase is Phase.BALANCING, 1)
+    run_until(rig, lambda: goal.done)
+    assert (goal.problem, rig.supervisor.fault, rig.falls) == ("", "", 0)
+
+
+def test_a_steady_curve_is_followed():
+    rig = Rig(Config().updated({"limits": {"room": {"x": [-3, 3], "y": [-3, 3]}}}))
+    rig.drive(0.4, 0.1, 0.7, 6)
+    for _ in range(5):
+        rig.drive(0.4, 0.1, 0.7, 0.5)
+        own = BallAnglePose.of(rig.plant.state).express(rig.plant.state)
+        assert math.dist((0.125 * own[PHI_X + 1], 0.125 * own[PHI_Y + 1]), (0.4, 0.1)) < 0.03
+
+
+def test_a_duration_that_is_too_short_is_refused_with_one_that_works():
+    rig = Rig()
+    with pytest.raises(RefusedError, match=r"in 3 s .*limits.tilt") as refusal:
+        rig.go_to(3, 1, duration=3)
+    assert rig.pose == pytest.approx((0, 0, 0), abs=0.1)
+    rig.go_to(3, 1, duration=float(re.search(r"([\d.]+) s works", str(refusal.value))[1]))
+    assert true_pose(rig, Config()) == pytest.approx([3, 1, 0], abs=0.03)

@@ -19,7 +19,7 @@ from ballbot_learning.ros import topics
 pytestmark = pytest.mark.wall_clock
 SHORT_TASK = "task: {goal: [0.3, 0], duration: 2}\n"
 SHORT = Rehearsal.TOLERANT + SHORT_TASK
-NODES = {"estimator", "controller", "supervisor", "learner", "recorder"}
+NODES = {"estimator", "controller", "supervisor", "navigator", "learner", "recorder"}
 SILENT = "the controller or the estimator is silent, so the supervisor balances the robot"
 VIEWER = """
 import rclpy, sys

@@ -29,7 +29,7 @@ def test_launch_gives_the_commands_result_in_a_namespace_and_leaves_nothing(fini
         wait_for(saved, why=Path("output.log").read_text)
         nodes = children(launcher)
         assert launcher.wait(200) == 0
-        assert len(nodes) == 6
+        assert len(nodes) == 7
         assert not any(map(alive, nodes.values()))
     assert "/sim/lab" in Path("output.log").read_text()
     assert Run(Path("run")).records == Run(finished).records
@@ -95,7 +95,7 @@ def test_launch_neither_stops_for_a_dead_node_nor_escalates_after_ctrl_c():
         os.killpg(robot.launcher.pid, signal.SIGINT)
         time.sleep(12)
         assert (robot.living(), robot.balancer()) == (
-            NODES - {"controller", "learner"},
+            NODES - {"controller", "learner", "navigator"},
             "supervisor",
         )
         assert robot.upright

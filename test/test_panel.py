@@ -1,6 +1,5 @@
-"""The panel, offscreen, against live nodes; and the report."""
+"""The panel, offscreen, against live nodes."""
 
-import re
 import time
 
 import pytest
@@ -10,8 +9,8 @@ from test_hardware import SHORT
 
 @pytest.mark.wall_clock
 def test_the_panel_operates_a_run_and_shows_the_curve_when_opened_late():
-    pytest.importorskip("PyQt5")
-    from PyQt5.QtCore import Qt
+    pytest.importorskip("pyqtgraph")
+    from PyQt5.QtCore import QPointF, Qt
     from PyQt5.QtTest import QTest
     from PyQt5.QtWidgets import QApplication
 
@@ -24,41 +23,44 @@ def test_the_panel_operates_a_run_and_shows_the_curve_when_opened_late():
             lambda: application.processEvents() or time.sleep(0.02) or condition(), why=robot.log
         )
 
+    def enabled(panel):
+        return {name for name, button in panel.buttons.items() if button.isEnabled()}
+
     def click(panel, name, answer):
         QTest.mouseClick(panel.buttons[name], Qt.LeftButton)
         until(lambda: answer in panel.answer.text())
 
     with Rehearsal(config=SHORT) as robot, Observer(robot.namespace) as viewer:
         panel = Panel(viewer.node)
-        until(lambda: panel.phase.text() == "NO SUPERVISOR")
-        until(lambda: panel.reason.text() == "Waiting for arm")
-        click(panel, "start", "start is refused: not armed")
+        assert (panel.phase.text(), enabled(panel)) == ("NO SUPERVISOR", {"abort", "cut_torque"})
+        until(lambda: enabled(panel) == {"arm", "cut_torque"})
+        assert panel.reason.text() == "Waiting for arm"
         click(panel, "arm", "arm: balancing")
+        until(lambda: enabled(panel) == {"start", "abort", "anchor", "cut_torque"})
         click(panel, "start", "started")
         until(lambda: panel.phase.text() == "ROLLOUT")
         assert "Loop delay" in panel.health.text()
         until(lambda: panel.conditions.text().startswith("Drives at "))
+        until(lambda: max(panel.plots.path.getData()[0], default=0) > 0.1)
         click(panel, "pause", "pausing")
         until(lambda: robot.summary["curve"])
-        until(
-            lambda: (
-                max(panel.plots.floor.get_legend_handles_labels()[0][2].get_xdata(), default=0)
-                > 0.2
-            )
-        )
         panel.disconnect_from_ros()
 
         late = Panel(viewer.node)
-        until(lambda: list(late.plots.curve.lines[0].get_ydata()) == robot.summary["curve"])
-        until(lambda: len(late.plots.tilt.lines[0].get_ydata()))
+        late.resize(1000, 700)
+        late.show()
+        until(lambda: late.plots.costs.yData is not None and len(late.plots.lean.getData()[0]))
+        assert list(late.plots.costs.yData) == robot.summary["curve"]
+        spot = late.plots.mapFromScene(late.plots.floor.vb.mapViewToScene(QPointF(0.4, 0.3)))
+        QTest.mouseClick(late.plots.viewport(), Qt.LeftButton, pos=spot)
+        until(lambda: late.answer.text().startswith("Arrived"))
+        assert 0.125 * robot.truth[-1][1].state[[6, 8]] == pytest.approx([0.4, 0.3], abs=0.06)
         click(late, "cut_torque", "the torque is off")
         until(lambda: late.phase.text() == "DISARMED")
         late.disconnect_from_ros()
 
-
-def test_the_report_is_one_file_with_the_verdict_first(finished):
-    page = (finished / "report.html").read_text()
-    assert page.index("the cost went from") < page.index("<img")
-    assert [link[:14] for link in re.findall(r'(?:src|href)="([^"]*)', page)] == [
-        "data:image/png"
-    ] * 2
+    with Observer("/replay") as viewer:
+        panel = Panel(viewer.node)
+        assert panel.phase.text() == "REPLAY"
+        assert all(button.isHidden() for button in panel.buttons.values())
+        panel.disconnect_from_ros()

@@ -8,7 +8,7 @@ import pytest
 from live import ROOT
 
 LAYERS = [
-    *("cli", "bringup", "nodes", "monitor", "runs", "bags", "ros", "msg", "srv"),
+    *("cli", "bringup", "nodes", "monitor", "runs", "bags", "ros", "action", "msg", "srv"),
     *("studies", "commissioning", "api", "experiment", "driving", "safety", "learning"),
     *("simulation", "estimation", "control", "robot"),
     *("files", "timer", "settings", "yaml_text", "errors"),
@@ -16,7 +16,7 @@ LAYERS = [
 SOURCES = [
     path
     for path in sorted((ROOT / "ballbot_learning").rglob("*.py"))
-    if path.parent.name not in ("msg", "srv") and path.name != "__init__.py"
+    if path.parent.name not in ("action", "msg", "srv") and path.name != "__init__.py"
 ]
 
 
@@ -56,7 +56,7 @@ def test_the_mathematics_imports_no_ros_and_a_node_no_mathematics():
 def test_each_file_under_nodes_is_one_node():
     for path in (path for path in SOURCES if path.parent.name == "nodes"):
         classes = [n.name for n in ast.parse(path.read_text()).body if isinstance(n, ast.ClassDef)]
-        assert classes == [f"{path.stem.title()}Node"]
+        assert classes == [f"{path.stem.title().replace('_', '')}Node"]
 
 
 def test_no_node_knows_of_lock_step():

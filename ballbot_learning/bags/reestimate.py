@@ -10,13 +10,13 @@ from ballbot_learning.errors import RecordError
 from ballbot_learning.estimation import memory
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.robot.samples import Estimate, ImuSample, Joints
+from ballbot_learning.robot.samples import Estimate, ImuSample, Joints, PoseSample
 from ballbot_learning.ros import topics
-from ballbot_learning.ros.driver_messages import read_imu, read_joints, seconds
+from ballbot_learning.ros.driver_messages import read_imu, read_joints, read_pose, seconds
 
 TOGETHER = 0.004
 """Messages that arrive within this time, in s, are told apart by their order alone."""
-S = TypeVar("S", ImuSample, Joints)
+S = TypeVar("S", ImuSample, Joints, PoseSample)
 
 
 def estimated_again(recorded: RolloutMessages, config: Config) -> Trajectory:
@@ -52,14 +52,15 @@ def _estimates(
     """The estimates from state `start` on. Each state says which samples came for it, and when."""
     imus = _Recorded(recorded, topics.IMU, map(read_imu, recorded.decoded(topics.IMU)))
     joints = _Recorded(recorded, topics.JOINTS, map(read_joints, recorded.decoded(topics.JOINTS)))
+    poses = _Recorded(recorded, topics.POSE, map(read_pose, recorded.decoded(topics.POSE)))
     estimator = Estimator(config.robot, config.estimator)
     estimator.restore(states[start].memory, states[start].memory_names)
     for index, ((bag_time, _), state) in enumerate(zip(recorded.entries[topics.STATE], states)):  # noqa: B905
-        pairs = zip(state.joint_samples[::2], state.joint_samples[1::2], strict=True)
-        for stamp, arrival in pairs:
-            sample = joints.pop(stamp, bag_time + arrival - state.arrival)
-            if sample and index >= start:
-                estimator.on_joints(sample, arrival)
+        for samples, noted in ((joints, state.joint_samples), (poses, state.pose_samples)):
+            for stamp, arrival in zip(noted[::2], noted[1::2], strict=True):
+                sample = samples.pop(stamp, bag_time + arrival - state.arrival)
+                if sample and index >= start:
+                    estimator.on_other(sample, arrival)
         imu = imus.pop(seconds(state.header.stamp), bag_time) or imus.pop(0.0, bag_time)
         if imu and index >= start:
             yield estimator.on_imu(imu, state.arrival)

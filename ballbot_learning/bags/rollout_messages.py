@@ -22,7 +22,7 @@ from ballbot_learning.ros.topics import Topic
 
 Entry = tuple[float, bytes]
 """A serialised message, after its arrival in s."""
-_MISSING_FIELDS = bytes(64)
+_MISSING_FIELDS = bytes(256)
 """Enough zero bytes for every field that has been added since format 1."""
 
 
@@ -59,6 +59,11 @@ class RolloutMessages:
         return self.controls[0].controller, self.controls[0].step
 
     @property
+    def radii(self) -> list[float]:
+        """What an outside pose had shown of the robot by the end, as in `Estimate`."""
+        return list(self.controls[-1].radii.tolist())
+
+    @property
     def waits(self) -> list[float]:
         """The time before each step but the first, in s."""
         return [step.waited for step in self.controls[1:]]
@@ -87,6 +92,10 @@ class RolloutMessages:
 
     def trajectory(self) -> Trajectory:
         """The states and torques as the controller saw and sent them."""
+        return self._trajectory
+
+    @functools.cached_property
+    def _trajectory(self) -> Trajectory:
         return self.along([step.state.tolist() for step in self.controls])
 
     def true_trajectory(self) -> Trajectory | None:

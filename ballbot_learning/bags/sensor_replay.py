@@ -1,6 +1,5 @@
 """Estimating the state from a bag that holds sensors alone."""
 
-import csv
 import heapq
 import itertools
 import math
@@ -11,14 +10,13 @@ from typing import Any
 
 from ballbot_learning.bags.robot_messages import MARGIN, RobotMessages
 from ballbot_learning.bags.rollout_messages import decode
-from ballbot_learning.errors import RecordError
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.files import STAGING, commit
+from ballbot_learning.files import new_table
 from ballbot_learning.robot.samples import Estimate, ImuSample
 from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, BallAnglePose, tilt
 from ballbot_learning.ros import topics
-from ballbot_learning.ros.driver_messages import read_imu, read_joints
+from ballbot_learning.ros.driver_messages import read_imu, read_joints, read_pose
 
 _FIGURE = re.compile(r"\b\d[\d.e+-]*")
 """Faults that differ only in such measured figures are of one kind."""
@@ -43,32 +41,26 @@ def estimates(robot_messages: RobotMessages, config: Config) -> Iterator[Estimat
         itertools.chain([first_joints], joints),
         itertools.chain([first_imu], imus),
     ]
+    streams = [((sample.stamp if one_clock else t, sample) for t, sample in s) for s in streams]
+    if config.robot.topics.pose:  # It comes late, so its place in the bag says when it was known.
+        found = ((m.time, m.data) for topic, m in robot_messages if topic is topics.POSE)
+        shift = offsets[1] * bool(one_clock)
+        streams.append((t - shift, read_pose(decode(topics.POSE, data))) for t, data in found)
     estimator = Estimator(config.robot, config.estimator)
-    for time, sample in heapq.merge(*streams, key=lambda e: e[1].stamp if one_clock else e[0]):
-        arrival = sample.stamp if one_clock else time
+    for arrival, sample in heapq.merge(*streams, key=lambda entry: entry[0]):
         if isinstance(sample, ImuSample):
             yield estimator.on_imu(sample, arrival)
         else:
-            estimator.on_joints(sample, arrival)
+            estimator.on_other(sample, arrival)
 
 
 def saved(stream: Iterator[Estimate], path: Path) -> Iterator[Estimate]:
     """Pass the estimates on, and write them to a new CSV file once they are all there, if any."""
-    if path.exists():
-        raise RecordError(f"{path} already exists and is never overwritten: name another")
-    partial, estimate = path.with_name(f".{path.name}{STAGING}"), None
-    try:
-        with partial.open("w", newline="") as file:
-            table = csv.writer(file)
-            angles = ("roll", "pitch", "yaw", "phi_x", "phi_y")
-            table.writerow(["stamp", *(name + kind for name in angles for kind in ("", "_rate"))])
-            for estimate in stream:
-                table.writerow([estimate.stamp, *estimate.state])
-                yield estimate
-        if estimate:
-            commit(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+    angles = ("roll", "pitch", "yaw", "phi_x", "phi_y")
+    with new_table(path, ["stamp", *(a + kind for a in angles for kind in ("", "_rate"))]) as add:
+        for estimate in stream:
+            add([estimate.stamp, *estimate.state])
+            yield estimate
 
 
 def describe(stream: Iterator[Estimate], radius: float) -> dict[str, Any] | None:

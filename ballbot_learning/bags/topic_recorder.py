@@ -53,6 +53,7 @@ class TopicRecorder:
         self.buffer[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))
         self.outcomes = collections.deque[msg.Outcome]()
         samples = [topic for topic in topics.RECORDED if not topic.latched]
+        samples = [topic for topic in samples if topic is not topics.POSE or topic in node.drivers]
         samples += [topics.RAW_IMU] if topics.RAW_IMU in node.drivers else []
         self._inboxes = {topic: node.inbox(topic, _BACKLOG, raw=True) for topic in samples}
         self._imu = ImuChoice()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 from collections.abc import Iterator
 
 import rclpy
@@ -9,6 +10,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ballbot_learning.bringup import dds
+from ballbot_learning.bringup.options import SIGNALS
 from ballbot_learning.ros import namespaces
 
 
@@ -25,3 +27,9 @@ def client_node(name: str, namespace: str) -> Iterator[Node]:
     finally:
         node.destroy_node()
         rclpy.shutdown()
+
+
+def signals_as_interrupts() -> None:
+    """Make every signal unwind as Ctrl-C does, so that a command can stop what it has begun."""
+    for number in SIGNALS:
+        signal.signal(number, signal.default_int_handler)

@@ -12,10 +12,10 @@ from pathlib import Path
 from rclpy.node import Node
 
 from ballbot_learning.bringup import dds
-from ballbot_learning.bringup.client import client_node
+from ballbot_learning.bringup.client import client_node, signals_as_interrupts
 from ballbot_learning.bringup.graph import Graph
 from ballbot_learning.bringup.graph_processes import GraphProcesses
-from ballbot_learning.bringup.options import ONE_THREAD, SIGNALS
+from ballbot_learning.bringup.options import ONE_THREAD
 from ballbot_learning.commissioning.bench import Balancing
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.robot.parameters import Robot
@@ -32,8 +32,7 @@ LEAVING_TIME = 6.0
 @contextlib.contextmanager
 def hardware_bench(namespace: str, robot: Robot) -> Iterator[HardwareBench]:
     """The robot in a namespace. Any signal unwinds, so that the last command is zero."""
-    for number in SIGNALS:
-        signal.signal(number, signal.default_int_handler)
+    signals_as_interrupts()
     signal.signal(signal.SIGTSTP, signal.SIG_IGN)
     with client_node("commission", namespaces.claim_hardware(namespace)) as node:
         bench = HardwareBench(node, robot, functools.partial(_balancing_nodes, node))

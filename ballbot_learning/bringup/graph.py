@@ -1,4 +1,4 @@
-"""The processes of an experiment and of a replay. The command and the launch files start these."""
+"""The processes of an experiment, a drive and a replay, for the commands and the launch files."""
 
 import json
 import os
@@ -9,18 +9,26 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ballbot_learning.bringup import dds
-from ballbot_learning.bringup.options import FRAME_OPTIONS, ONE_THREAD, TEARDOWN_SIGNAL, Options
-from ballbot_learning.bringup.preparation import prepare
+from ballbot_learning.bringup.options import (
+    FRAME_OPTIONS,
+    ONE_THREAD,
+    RUNS,
+    TEARDOWN_SIGNAL,
+    Options,
+)
+from ballbot_learning.bringup.preparation import date_and_time, prepare, prepare_drive
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.ros import namespaces
 from ballbot_learning.ros.plants import HARDWARE, RECORDING
 from ballbot_learning.runs.run import Run
 from ballbot_learning.runs.summary import current_summary
 
+_DRIVING_NODES = ("navigator", "estimator", "controller", "supervisor")
+
 
 @dataclass(frozen=True)
 class Graph:
-    """The executables of an experiment or a replay, with their namespace and arguments.
+    """The executables of an experiment, a drive or a replay, with their namespace and arguments.
 
     When the `leader` ends cleanly, so does the graph. One that `keeps_robot_up` goes on when a
     process fails; any other ends.
@@ -77,10 +85,10 @@ def _assignments(parameters: Mapping[str, object]) -> Iterator[str]:
 def experiment(options: Options) -> tuple[Run, Graph]:
     """Prepare a run, and describe the processes that drive it: none, if it is complete."""
     run, namespace = prepare(options)
-    nodes = ("recorder", *["learner"] * options.learner, "estimator", "controller", "supervisor")
+    nodes = ("recorder", *["learner"] * options.learner, *_DRIVING_NODES)
     parameters: dict[str, object] = {
         **{"plant": run.plant, "run": str(run.path), "config": str(run.path / "config.yaml")},
-        **_frame_parameters(options),
+        **_interface_parameters(options),
     }
     if options.plugin:
         parameters["plugin"] = [str(file.absolute()) for file in options.plugin]
@@ -102,8 +110,30 @@ def experiment(options: Options) -> tuple[Run, Graph]:
     )
 
 
-def _frame_parameters(options: Options) -> dict[str, object]:
-    given = {name: getattr(options, name) for name in FRAME_OPTIONS}
+def driving(options: Options, scratch: Path) -> Graph:
+    """Describe a robot without an experiment. Its configuration is written to `scratch`."""
+    config, plant, namespace = prepare_drive(options)
+    (scratch / "config.yaml").write_text(config.to_yaml())
+    nodes, attended = ("flight_recorder", *_DRIVING_NODES), plant == HARDWARE or options.rehearse
+    transports = dds.transport_settings(os.environ) if plant == HARDWARE else dds.CONFINED
+    return Graph(
+        nodes if plant == HARDWARE else (*nodes, "simulator"),
+        "supervisor",
+        namespace,
+        {
+            **{"plant": plant, "attended": attended, "experiment": False},
+            "config": str(scratch / "config.yaml"),
+            "folder": str((RUNS / f"drive_{date_and_time()}").absolute()),
+            **_interface_parameters(options),
+        },
+        {**ONE_THREAD, **transports},
+        options.log_level,
+        keeps_robot_up=True,
+    )
+
+
+def _interface_parameters(options: Options) -> dict[str, object]:
+    given = {name: getattr(options, name) for name in (*FRAME_OPTIONS, "stamped")}
     return {name: value for name, value in given.items() if value != getattr(Options, name)}
 
 
@@ -123,7 +153,7 @@ def replay(source: Path, rate: float, options: Options, scratch: Path) -> Graph:
             "bag": str(source.resolve()),
             "rate": rate,
             "config": str(scratch / "config.yaml"),
-            **_frame_parameters(options),
+            **_interface_parameters(options),
         },
         {**ONE_THREAD, **dds.CONFINED},
         options.log_level,

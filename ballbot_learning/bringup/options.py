@@ -17,6 +17,11 @@ TEARDOWN_SIGNAL = signal.SIGALRM
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 """The matrices are small, so more threads only get in the control loop's way."""
 FRAME_OPTIONS = ("odom_frame_id", "base_frame_id", "tf_frame_prefix", "enable_odom_tf")
+DRIVE_OPTIONS = (
+    *("plant", "config", "seed", "namespace", "log_level", "rehearse", "rqt", "stamped"),
+    *FRAME_OPTIONS,
+)
+"""Those that apply to a robot that is only driven."""
 RUNS = Path("runs")
 LATEST = RUNS / "latest"
 
@@ -29,7 +34,7 @@ def _option(default: Any, kind: type, meaning: str, choices: tuple[str, ...] | N
 class Options:
     """An experiment's options. One that is None comes from the configuration or the resumed run."""
 
-    plant: str | None = _option(None, str, "what to learn on (default: rough)", PLANTS)
+    plant: str | None = _option(None, str, "the robot, or a simulated one (default: rough)", PLANTS)
     config: tuple[Path, ...] = _option((), Path, "configuration files; later ones win")
     method: str | None = _option(
         None, str, f"{', '.join(METHODS)}, or a class in a plug-in (default: pi2-01)"
@@ -48,6 +53,7 @@ class Options:
     rehearse: bool = _option(False, bool, "operate a simulated robot as you would the real one")
     rqt: bool = _option(False, bool, "open the panel")
     learner: bool = _option(True, bool, "start the learner here, not on another host")
+    stamped: bool = _option(False, bool, "cmd_vel is a TwistStamped, not a Twist")
     odom_frame_id: str = _option("odom", str, "the frame of the odometry")
     base_frame_id: str = _option("base_link", str, "the body's frame, at the ball's centre")
     tf_frame_prefix: str = _option("", str, "goes before both frames, with a slash")

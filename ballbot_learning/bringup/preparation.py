@@ -9,13 +9,14 @@ from ballbot_learning import settings
 from ballbot_learning.bringup.options import LATEST, RUNS, Options
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import ConfigError, PlanningError, RecordError, RefusedError
-from ballbot_learning.experiment.acceptance import accepted_protocol
+from ballbot_learning.experiment.acceptance import accepted_protocol, require_balance
 from ballbot_learning.experiment.config import Config, load
 from ballbot_learning.experiment.plugins import Plugins
 from ballbot_learning.experiment.policy_file import load_policy
 from ballbot_learning.files import new_folder, refuse_unless_empty
 from ballbot_learning.learning.method import Method
 from ballbot_learning.learning.methods import NO_METHOD
+from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.ros import namespaces
 from ballbot_learning.ros.plants import HARDWARE, PLANTS
 from ballbot_learning.runs.run import Run, lock
@@ -35,6 +36,21 @@ def prepare(options: Options) -> tuple[Run, str]:
         return _reopen(options) if options.resume else _create(options)
     except OSError as error:
         raise RecordError(f"cannot use {error.filename or 'the run'}: {error.strerror}") from error
+
+
+def prepare_drive(options: Options) -> tuple[Config, str, str]:
+    """The settings, the plant and the claimed namespace of a robot that is only to be driven."""
+    namespaces.absolute(options.namespace)
+    config = load(options.config, _overrides(options), hardware=options.plant == HARDWARE)
+    plant = _plant(options) or "rough"
+    _try_plant(config, plant)
+    require_balance(config)
+    return config, plant, _claim(plant, options.namespace)
+
+
+def date_and_time() -> str:
+    """The present, as part of a folder's name."""
+    return datetime.datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
 
 
 def _plant(options: Options) -> str | None:
@@ -61,6 +77,7 @@ def _create(options: Options) -> tuple[Run, str]:
     if start and scored_alike != base.task:
         changes = settings.differences(base.task, config.task, "task")
         raise ConfigError(f"{options.start} was made for another task: {'; '.join(changes)}")
+    start = start and start.for_ball(base.robot.ball.radius, config.robot.ball.radius)
     plugins, earlier = Plugins(options.plugin), []
     plugins.note_if_unused(config)
     if options.bags:
@@ -80,8 +97,7 @@ def _create(options: Options) -> tuple[Run, str]:
         raise PlanningError(f"{error}{hint if start else ''}") from error
 
     namespace = _claim(plant, options.namespace)
-    dated_path = RUNS / datetime.datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
-    with new_folder(options.run or dated_path, numbered=not options.run) as path:
+    with new_folder(options.run or RUNS / date_and_time(), numbered=not options.run) as path:
         lock(path)
         refuse_unless_empty(path)
         run = Run.create(path, config, plant, initial, earlier, options.namespace, plugins)
@@ -97,7 +113,7 @@ def _start(options: Options, plant: str) -> tuple[Policy | None, Config]:
     if not options.start:
         return None, Config()
     policy, made_for = load_policy(options.start)
-    only_task = Config(task=made_for.task, planner=made_for.planner)
+    only_task = Config(Robot(made_for.robot.ball), made_for.task, made_for.planner)
     return policy, only_task if plant == HARDWARE else made_for
 
 
@@ -155,6 +171,8 @@ def _resumed_config(run: Run, options: Options) -> Config:
     if options.config and options.start:
         base = dataclasses.replace(_start(options, run.plant)[1], learning=stored.learning)
     config = load(options.config, _overrides(options), base=base)
+    if config.planner.basis_count is None:  # The run's policies have settled it.
+        config = config.updated({"planner": {"basis_count": stored.planner.basis_count}})
     before, after = (
         dataclasses.replace(each, simulator=each.simulator.pinned(stored.robot))
         for each in (stored, config)

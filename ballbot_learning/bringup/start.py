@@ -23,11 +23,14 @@ def main(names: Sequence[str] = ()) -> int:
     from ballbot_learning.bringup.node_process import run
 
     kinds = [
-        getattr(importlib.import_module(f"ballbot_learning.nodes.{name}"), f"{name.title()}Node")
+        getattr(
+            importlib.import_module(f"ballbot_learning.nodes.{name}"),
+            f"{name.title()}Node".replace("_", ""),
+        )
         for name in names or [Path(sys.argv[0]).name.removeprefix("ballbot-")]
     ]
     return run(kinds)
 
 
 if __name__ == "__main__":
-    sys.exit(main(list(itertools.takewhile(str.isalpha, sys.argv[1:]))))
+    sys.exit(main(list(itertools.takewhile(str.isidentifier, sys.argv[1:]))))

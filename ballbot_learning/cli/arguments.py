@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -62,3 +63,10 @@ def count(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= 1000):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1000")
     return int(text)
+
+
+def finite(text: str) -> float:
+    """A finite number."""
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number

@@ -87,7 +87,7 @@ def _resume_command(run: Run, options: Options) -> str:
     """The command that goes on with a run where it ran, and as it ran."""
     words = ["ballbot", "learn", "--resume", "--run", str(run.path)]
     options = dataclasses.replace(options, namespace=options.namespace or run.namespace)
-    for name in ("namespace", "wall_clock", "rehearse", "learner", *FRAME_OPTIONS):
+    for name in ("namespace", "wall_clock", "rehearse", "learner", "stamped", *FRAME_OPTIONS):
         value, flag = getattr(options, name), name.replace("_", "-")
         if value != getattr(Options, name):
             words += {True: [f"--{flag}"], False: [f"--no-{flag}"]}.get(value, [f"--{flag}", value])

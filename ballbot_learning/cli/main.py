@@ -10,7 +10,10 @@ from ballbot_learning.bringup.options import ONE_THREAD
 from ballbot_learning.cli import (
     commission,
     compare,
+    drive,
     execute,
+    export,
+    go,
     learn,
     monitor,
     plan,
@@ -20,7 +23,20 @@ from ballbot_learning.cli import (
 )
 from ballbot_learning.errors import BallbotError
 
-COMMANDS = (plan, learn, execute, send, commission, monitor, replay, report, compare)
+COMMANDS = (
+    plan,
+    learn,
+    execute,
+    drive,
+    go,
+    send,
+    commission,
+    monitor,
+    replay,
+    report,
+    export,
+    compare,
+)
 INTERRUPTED = 130
 """The exit code after Ctrl-C, as shells have it."""
 
@@ -32,7 +48,7 @@ def main(arguments: list[str] | None = None) -> int:
     """
     os.environ.update(ONE_THREAD | dict(os.environ))
     parser = argparse.ArgumentParser(
-        prog="ballbot", description="Teach a ball-balancing robot a better manoeuvre."
+        prog="ballbot", description="Teach a ball-balancing robot a better manoeuvre, and drive it."
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:

@@ -14,11 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, result: JsonOutput) -> str:
     """Show the panel until its window is closed."""
-    if not importlib.util.find_spec("PyQt5"):
-        raise ConfigError("the panel needs Qt: pip install PyQt5")
+    if not all(map(importlib.util.find_spec, ("PyQt5", "pyqtgraph"))):
+        raise ConfigError("the panel needs Qt: pip install PyQt5 pyqtgraph")
     from ballbot_learning.bringup.client import client_node
+    from ballbot_learning.monitor.panel import give_way
     from ballbot_learning.monitor.window import show
 
+    give_way()
     with client_node("monitor", arguments.namespace) as node:
         show(node)
     return ""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from ballbot_learning.control.controller import Control
 from ballbot_learning.estimation.joint import Joint, joint_values
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.robot.samples import ImuSample, JointSample, Sample
+from ballbot_learning.robot.samples import ImuSample, Joints, JointSample
 from ballbot_learning.robot.state import Values
 
 FAILED_READ = 0.05
@@ -39,7 +39,7 @@ class Readings(collections.deque[Reading]):
         self._angles: dict[str, float] = {}
         self._courses: dict[str, tuple[float, list[float]]] = {}
 
-    def take(self, sample: Sample, arrival: float) -> None:
+    def take(self, sample: ImuSample | Joints, arrival: float) -> None:
         """Take a sample. IMU samples before the first joint are dropped."""
         if not isinstance(sample, ImuSample):
             for name, position, velocity in joint_values(sample):

@@ -16,7 +16,8 @@ from ballbot_learning.control.controller import Control
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.control.sway import SWAY_TIME
 from ballbot_learning.errors import ConfigError, RefusedError, refuse_if
-from ballbot_learning.experiment.acceptance import OTHER_FIRMNESS, require_balance
+from ballbot_learning.experiment.acceptance import require_balance
+from ballbot_learning.experiment.advice import OTHER_FIRMNESS
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.trials import first_failure
 from ballbot_learning.robot.parameters import Robot

@@ -11,6 +11,7 @@ from ballbot_learning.control.controller import OFF, Control
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.rig import Rig
+from ballbot_learning.robot.samples import PoseSample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.simulation.simulated_operator import GESTURE_TIME
 from ballbot_learning.simulation.simulator import Simulator
@@ -55,7 +56,8 @@ class SimulatedBench:
             if simulator.time > deadline:
                 raise RefusedError(SILENT)
             for sample in simulator.step(self._command):
-                self._readings.take(sample, simulator.time)
+                if not isinstance(sample, PoseSample):
+                    self._readings.take(sample, simulator.time)
         return self._readings.popleft()
 
     @contextlib.contextmanager

@@ -33,12 +33,16 @@ _PROBE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The optimal plan, the policy made from it, and what that policy does on the model."""
+    """The optimal plan, the policy made from it, and what that policy does on the model.
+
+    A policy that is `held_back` is made from another plan, since the optimal one breaks a limit.
+    """
 
     plan: Plan
     policy: Policy
     predicted: Trajectory
     fitted_cost: float
+    held_back: bool = False
 
 
 def design(

@@ -10,7 +10,7 @@ from ballbot_learning.control.ilqg import Plan
 from ballbot_learning.control.task import MAX_BASIS_COUNT, MAX_DURATION
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array, Values
+from ballbot_learning.robot.state import PHI_X, STATE_SIZE, WHEELS, Array, Values
 
 FEATURES = 1 + STATE_SIZE
 """The length of [1, x]."""
@@ -83,6 +83,12 @@ class Policy:
     def moved(self, change: Array) -> "Policy":
         """This policy with `change` added to its parameters."""
         return Policy(self.duration, self.parameters + change)
+
+    def for_ball(self, old: float, new: float) -> "Policy":
+        """The same motion over the floor, for a state whose ball has another radius, in m."""
+        parameters = self.parameters.copy()
+        parameters[:, 1 + PHI_X :] *= new / old
+        return Policy(self.duration, parameters)
 
     def is_close(self, other: "Policy") -> bool:
         """Whether the parameters are the same, but for the rounding of another computer."""

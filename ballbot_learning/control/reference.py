@@ -44,7 +44,11 @@ class Reference:
         self._model, self._room = FlatModel(robot, limits), limits.room
         self._delay = loop_delay(robot)
         self._home, self.until = BallAnglePose(), 0.0
-        self.hold(0.0, BallAnglePose())
+        self._route: Route | Sway | VelocityRoute | _Tracked = Route(self._model, 0.0, self._home)
+        self._next: _Tracked | None = None
+        self._velocity: Values | None = None
+        self._state: Values = self._home.at_rest()
+        self._moving = self.is_driven = False
 
     @property
     def travels(self) -> bool:
@@ -109,11 +113,8 @@ class Reference:
         return waypoint
 
     def _begin(self, route: Route | Sway, pose: BallAnglePose) -> None:
-        self._route: Route | Sway | VelocityRoute | _Tracked = route
-        self._next: _Tracked | None = None
-        self._velocity: Values | None = None
-        self._moving, self.is_driven = True, False
-        self._state: Values = pose.at_rest()
+        self._route, self._next, self._velocity = route, None, None
+        self._state, self._moving, self.is_driven = pose.at_rest(), True, False
 
     def _change_to_velocity(self, time: float, velocity: Values) -> None:
         """A route that is under way is safe to its end, so it is left only where that is better."""

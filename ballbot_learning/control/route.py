@@ -97,6 +97,7 @@ class FlatModel:
         own, facing = self._by_own, cmath.rect(1, -heading)
         ball, ball_rate = place - own * acceleration, rate - own * jerk
         lean, lean_rate, tilting = (self._by_ball * facing * each for each in flat[2:])
+        lean_rate -= 1j * yaw[1] * lean  # Roll and pitch turn with the heading.
         rolling = facing * (acceleration - own * snap)
         state = [-lean.imag, -lean_rate.imag, lean.real, lean_rate.real, yaw[0], yaw[1]]
         state += [ball.real, ball_rate.real, ball.imag, ball_rate.imag]
@@ -108,6 +109,7 @@ class FlatModel:
         facing = cmath.rect(1, state[YAW]) / self._by_ball
         acceleration = facing * complex(state[PITCH], -state[ROLL])
         jerk = facing * complex(state[PITCH_RATE], -state[ROLL_RATE])
+        jerk += 1j * state[YAW_RATE] * acceleration
         place = complex(state[PHI_X], state[PHI_Y]) + self._by_own * acceleration
         rate = complex(state[PHI_X_RATE], state[PHI_Y_RATE]) + self._by_own * jerk
         return [place, rate, acceleration, jerk]

@@ -82,7 +82,10 @@ class PlannerSettings:
 
     rate: float = setting(50.0, "Sample rate of the iLQG plan", "Hz", (20, 500))
     basis_count: int | None = setting(
-        None, "Gaussians over the duration; null for 2.5 a second, and 15 or more", "", (2, MAX_BASIS_COUNT)
+        None,
+        "Gaussians over the duration; null for 2.5 a second, and 15 or more",
+        "",
+        (2, MAX_BASIS_COUNT),
     )
 
     def basis_for(self, duration: float) -> int:

@@ -47,6 +47,7 @@ class Goal:
     def check(self) -> None:
         """Raise `RefusedError` unless the numbers make sense."""
         refuse_if(not math.isfinite(self.x + self.y + self.heading) and "the pose is not finite")
+        refuse_if(math.hypot(self.x, self.y) > 1e6 and "the pose is outside limits.room")
         refuse_if(
             not (self.duration == 0 or SHORTEST_DURATION <= self.duration <= LONGEST_ROUTE)
             and f"the duration is {self.duration:g} s; it must be 0 for a brisk one, or from "
@@ -60,11 +61,13 @@ class Goal:
             "odometry": situation.home.inverse(),
             "body": BallAnglePose.of(situation.state),
         }
-        given = BallAnglePose(self.x / radius, self.y / radius, self.heading)
+        given = BallAnglePose(
+            self.x / radius, self.y / radius, math.remainder(self.heading, math.tau)
+        )
         target = frames[self.frame].compose(given)
         x, y = radius * target.phi_x, radius * target.phi_y
         refuse_if(
-            room.clearance(x, y) < min(GOAL_MARGIN, room.clearance(0, 0)) - 1e-9
+            not room.clearance(x, y) >= min(GOAL_MARGIN, room.clearance(0, 0)) - 1e-9
             and f"({x:.3g}, {y:.3g}) m is outside limits.room, or within {GOAL_MARGIN:g} m of a "
             f"wall. From the start, the room has x in {list(room.x)} and y in {list(room.y)}"
         )

@@ -1,5 +1,6 @@
 """Planning a route to a goal with iLQG, within the limits."""
 
+import contextlib
 import math
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import casadi
 import numpy as np
 
 from ballbot_learning.control.cost import Cost, bell, task_cost
-from ballbot_learning.control.ilqg import Ilqg
+from ballbot_learning.control.ilqg import Ilqg, Plan
 from ballbot_learning.control.planned_route import ROUTE_RATE, PlannedRoute
 from ballbot_learning.control.route import SHORTEST_TIME, TURN_RATE, FlatModel
 from ballbot_learning.control.task import Task, Weights
@@ -17,8 +18,9 @@ from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.friction import Friction
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.size import lean_effort
-from ballbot_learning.robot.state import YAW, BallAnglePose, Values
+from ballbot_learning.robot.state import YAW, Array, BallAnglePose, Values
 from ballbot_learning.safety.envelope import Envelope
+from ballbot_learning.safety.limited_planning import SHARES, with_limits
 from ballbot_learning.safety.limits import Limits
 
 LONGEST_ROUTE = 60.0
@@ -27,7 +29,9 @@ SHARE_OF_LIMITS = 0.85
 """A route keeps within this share of the limits on tilt, speed and effort."""
 LONGER = 1.3
 """A route that breaks a limit is planned again with this many times the time."""
-MOST_TRIES = 6
+MOST_TRIES, MOST_PASSES = 6, 40
+MOST_MISS = 0.25
+"""At the end of its duration a route is within so many m of its goal."""
 BRISK_SPEED, BRISK_LEAN = 1.3, 1.5
 """A brisk route aims at these multiples of a drive's speed and lean, since it is screened."""
 TAIL, FIRM_END = 0.8, 300.0
@@ -42,6 +46,7 @@ class GoalPlanner:
     """
 
     def __init__(self, model: Robot, fitted: Robot, limits: Limits, weights: Weights) -> None:
+        fitted = fitted.with_radii(model.ball.radius, model.wheels.radius)
         body = replace(fitted.body, center_of_mass=(0.0, 0.0, fitted.body.center_of_mass[2]))
         self._fitted = replace(fitted, body=body)
         drive = replace(fitted.drive, coulomb_friction=0.0, viscous_friction=0.0)
@@ -65,7 +70,7 @@ class GoalPlanner:
         if not duration:
             return self._brisk(start, goal, self.brisk_duration(start, goal))
         try:
-            return self._screened(start, goal, duration)
+            return self._screened(start, goal, duration, hold_back=True)
         except PlanningError as error:
             least = max(LONGER * duration, self.brisk_duration(start, goal))
             works = math.ceil(10 * self._brisk(start, goal, least).duration - 10 * TAIL - 1e-6) / 10
@@ -95,20 +100,36 @@ class GoalPlanner:
                 trouble, duration = error, LONGER * duration
         raise PlanningError(f"however slowly it drives, {trouble}")
 
-    def _screened(self, start: Values, goal: BallAnglePose, duration: float) -> PlannedRoute:
-        origin, robot = BallAnglePose.of(start), self._smooth
+    def _screened(
+        self, start: Values, goal: BallAnglePose, duration: float, hold_back: bool = False
+    ) -> PlannedRoute:
+        """The optimal route, unless it breaks a limit. Then it may `hold_back`, at more work."""
+        origin, radius = BallAnglePose.of(start), self.flat.radius
         goal = goal._replace(yaw=origin.yaw + math.remainder(goal.yaw - origin.yaw, math.tau))
         x, y, turn = origin.inverse().compose(goal)
-        duration, radius = math.ceil(duration * ROUTE_RATE - 1e-6) / ROUTE_RATE, robot.ball.radius
+        duration = math.ceil(duration * ROUTE_RATE - 1e-6) / ROUTE_RATE
         task = Task((radius * x, radius * y), duration, turn, weights=self._weights)
         cost = _then_at_rest(task_cost(task, radius), duration)
-        solver = Ilqg(robot, cost, duration + TAIL, ROUTE_RATE, passes=30)
-        plan = solver.solve(np.array(origin.express(start)), math.inf).trajectory
-        states = origin.inverse().express_all(plan.states)
-        states[-1] = goal.at_rest()
-        if violation := self._violation(Trajectory(plan.times, states, plan.torques)):
+
+        def solved(cost: Cost) -> tuple[Plan, Array, str]:
+            solver = Ilqg(self._smooth, cost, duration + TAIL, ROUTE_RATE, MOST_PASSES)
+            plan = solver.solve(np.array(origin.express(start)), math.inf)
+            states = origin.inverse().express_all(plan.trajectory.states)
+            on_time = BallAnglePose.of(states[round(duration * ROUTE_RATE)])
+            late = radius * abs(on_time.place - goal.place) > MOST_MISS
+            states[-1] = goal.at_rest()
+            violation = self._violation(replace(plan.trajectory, states=states))
+            return plan, states, violation or "the robot does not get there" * late
+
+        plan, states, violation = solved(cost)
+        if violation and hold_back:
+            priced = with_limits(cost, self._envelope, SHARES[0], plan.cost / duration, origin)
+            with contextlib.suppress(PlanningError):
+                plan, states, remaining = solved(priced)
+                violation = remaining and violation
+        if violation:
             raise PlanningError(violation)
-        return PlannedRoute(states, self._to_model * plan.torques)
+        return PlannedRoute(states, self._to_model * plan.trajectory.torques)
 
     def _violation(self, along: Trajectory) -> str:
         drive, friction = self._fitted.drive, Friction(self._fitted)

@@ -22,6 +22,7 @@ LONGEST_PLANNING = 3.0
 """In s. After a longer one, a goal is stale."""
 MOST_TRIES = 4
 """A goal is given up once so many of its routes have been cut short."""
+REPLACED = "a newer goal has replaced it"
 STALLED = "the navigator or the supervisor has stalled"
 _ON_TARGET = 1e-3
 """In rad of the ball. A route travels in single precision."""
@@ -46,7 +47,7 @@ class Navigator:
         self._route: PlannedRoute | None = None
         self._planned: Goal | None = None
         self._velocity: Values | None = None
-        self._stream_heard = self._stream_allowed = -math.inf
+        self._stream_heard = self._stream_allowed = self._stalled_at = -math.inf
 
     def use(self, fitted: Robot | None) -> None:
         """Plan on a fitted robot from now on, or on the configured one."""
@@ -57,13 +58,14 @@ class Navigator:
         """Pursue a goal in place of all else. One that is refused at once changes nothing."""
         try:
             goal.check()
-            refuse_if(self.situation.obstacle)
+            queued = abs(self.situation.time - self._stalled_at) < COMMAND_LIFE / 2
+            refuse_if(self.situation.obstacle, queued and STALLED)
             if self.situation.ready:
                 goal.locate(self.situation, self._robot.ball.radius, self._limits.room)
         except RefusedError as error:
             goal.end(str(error))
             return
-        self._drop_goal("a newer goal has replaced it")
+        self._drop_goal(REPLACED)
         self.goal, self._tries = goal, 0
 
     def cancel(self, reason: str = "it was cancelled") -> None:
@@ -72,13 +74,12 @@ class Navigator:
             self._drop_goal(reason)
             self._velocity = ZERO
 
-    def command(self, velocity: Values) -> None:
-        """Move forward and left, in m/s, and turn, in rad/s, for `COMMAND_LIFE`.
+    def command(self, velocity: Values, now: float) -> None:
+        """Move forward and left, in m/s, and turn, in rad/s, for `COMMAND_LIFE` from `now`, in s.
 
         Zeros leave a goal alone, since an idle joystick sends them. What is not finite means stop.
         """
-        now, obstacle = self.situation.time, self.situation.obstacle
-        moves = 0 < math.hypot(*velocity) < math.inf
+        obstacle, moves = self.situation.obstacle, 0 < math.hypot(*velocity) < math.inf
         if not (moves and 0 <= now - self._stream_heard <= COMMAND_LIFE):
             self.ignoring, self._stream_allowed = "", now
         self._stream_heard = now if moves else -math.inf
@@ -100,12 +101,12 @@ class Navigator:
         """Take the latest situation, and answer it."""
         before, self.situation = self.situation, situation
         patience, self._patience = self._patience, COMMAND_LIFE
-        if before.ready and situation.time - before.time > patience:
-            self.stop(STALLED)
-        elif not before.obstacle and (situation.obstacle or situation.permit != before.permit):
-            self.stop(situation.obstacle or "the operator has stopped the robot")
-        if self._stream_heard >= before.time:  # A gap in the situations is no pause of the stream.
-            self._stream_heard = max(self._stream_heard, situation.time - COMMAND_LIFE / 2)
+        if not before.obstacle:
+            if situation.obstacle or situation.permit != before.permit:
+                self.stop(situation.obstacle or "the operator has stopped the robot")
+            elif situation.time - before.time > patience:
+                self.stop(STALLED)
+                self._stalled_at = situation.time
         if situation.ready and not situation.driving:
             self._prepared()
         try:

@@ -11,11 +11,12 @@ from ballbot_learning.estimation.gyro import SpikeGate, VibrationFilter
 from ballbot_learning.estimation.imu_health import ImuHealth
 from ballbot_learning.estimation.memory import Memory
 from ballbot_learning.estimation.odometry import Odometry
+from ballbot_learning.estimation.outside_pose import LONGEST_DELAY, OutsidePose
 from ballbot_learning.estimation.timing import GAP, DelayEstimate, RateMonitor, SampleClock
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO, Vector, add, inverse, multiply, rotate
-from ballbot_learning.robot.samples import Estimate, ImuSample, Joints
+from ballbot_learning.robot.samples import Estimate, ImuSample, Joints, PoseSample
 from ballbot_learning.robot.state import YAW, compose_state
 from ballbot_learning.settings import setting
 
@@ -35,6 +36,9 @@ class EstimatorSettings:
 
     use_orientation: bool = setting(True, "Use the IMU's own orientation, where it has one")
     gravity_time: float = setting(3.0, "Time constant of the filter for gravity", "s", (0.3, 20))
+    pose_offset: Vector = setting(
+        ZERO, "The point that the outside pose tracks, from the ball's centre", "m", (-3, 3)
+    )
 
 
 @dataclass
@@ -60,6 +64,8 @@ class Estimator:
         self._mounting = robot.imu.body_from_imu
         self._world = robot.imu.enu_from_world
         self._queue = collections.deque[tuple[Joints, float]](maxlen=_LONGEST_QUEUE)
+        self._poses = collections.deque[tuple[PoseSample, float]](maxlen=_LONGEST_QUEUE)
+        self._outside = OutsidePose(robot, settings.pose_offset) if robot.topics.pose else None
         self._clock = SampleClock(1 / robot.imu.rate, RateMonitor(), DelayEstimate())
         self._health = ImuHealth()
         self._spikes = SpikeGate()
@@ -76,6 +82,7 @@ class Estimator:
             "attitude": self.attitude,
             "odometry": self._odometry,
             "progress": self._progress,
+            **({"pose": self._outside} if self._outside else {}),
         }
         self.memory_names = " ".join(
             name for prefix, part in self._parts.items() for name in part.names(prefix)
@@ -97,7 +104,9 @@ class Estimator:
     def restore(self, memory: Sequence[float], names: str) -> None:
         """Continue from another estimator's `memory` and `memory_names`."""
         if names != self.memory_names or len(memory) != len(self.memory()):
-            raise RecordError("the estimator's memory was recorded at another robot.imu.rate")
+            raise RecordError(
+                "the estimator's memory was recorded with another robot.imu.rate or pose"
+            )
         values = iter(memory)
         for part in self._parts.values():
             part.load(values)
@@ -105,6 +114,13 @@ class Estimator:
     def on_joints(self, sample: Joints, arrival: float) -> None:
         """Take a joint sample, for use with the next IMU sample."""
         self._queue.append((sample, arrival))
+
+    def on_other(self, sample: Joints | PoseSample, arrival: float) -> None:
+        """Take a joint sample or an outside pose."""
+        if isinstance(sample, PoseSample):
+            self._poses.append((sample, arrival))
+        else:
+            self.on_joints(sample, arrival)
 
     def on_imu(self, sample: ImuSample, arrival: float) -> Estimate:
         """Take an IMU sample, and estimate the state at its time."""
@@ -150,7 +166,7 @@ class Estimator:
         state = compose_state(filter_.orientation, spin, odometry.phi, (y, -x), progress.yaw)
         progress.yaw = state[YAW]
         failure = self._failure()
-        return Estimate(
+        estimate = Estimate(
             stamp=sample.stamp or arrival,
             time=clock.time,
             state=state,
@@ -158,9 +174,17 @@ class Estimator:
             usable=not failure,
             settled=started and filter_.mismatch < attitude.SETTLED,
         )
+        if not (outside := self._outside):
+            return estimate
+        return estimate._replace(
+            state=outside.corrected(state, clock.time),
+            fault=estimate.fault or outside.fault(),
+            anchored=outside.anchored,
+            radii=outside.radii,
+        )
 
     def prepare_next(self) -> None:
-        """Learn from the last sample what only later ones need: vibration, bias and units."""
+        """Learn from the last sample what only later ones need: vibration, bias, units, pose."""
         (gyro, step), odometry = self._latest, self._odometry
         self._vibration.remember(gyro, 1 / self._robot.imu.rate)
         slow = self._robot.ball.radius * math.hypot(*odometry.ball_spin[:2]) < SLOW_BALL
@@ -168,6 +192,19 @@ class Estimator:
         wheel_spin = ZERO if standing else odometry.wheel_spin
         self.attitude.learn_bias(self._spikes.expected, wheel_spin, slow, step)
         self._health.watch_units(standing, step)
+        if self._outside:
+            self._correct_pose(self._outside)
+
+    def _correct_pose(self, outside: OutsidePose) -> None:
+        """A pose is dated by its stamp if that is on the IMU's clock, and else by its arrival."""
+        clock = self._clock
+        while self._poses:
+            sample, arrival = self._poses.popleft()
+            age = clock.stamp - sample.stamp
+            if not (sample.stamp and -GAP < age < LONGEST_DELAY):
+                age = clock.arrival - arrival
+            if self.attitude.age > attitude.START_TIME:
+                outside.take(sample, age)
 
     def _in_body(self, reading: Vector, scale: float, bias: Vector) -> Vector:
         x, y, z = reading

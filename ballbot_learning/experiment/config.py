@@ -18,6 +18,7 @@ from ballbot_learning.learning.method import Rollout
 from ballbot_learning.learning.problem import Problem
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.safety.limited_planning import LimitedPlanner
 from ballbot_learning.safety.limits import Limits
 from ballbot_learning.simulation.settings import SimulatorSettings
 from ballbot_learning.yaml_text import MAX_FILE_SIZE, dump_yaml, parse_yaml
@@ -78,7 +79,8 @@ class Config:
 
     def problem(self, plugins: Plugins = NO_PLUGINS) -> Problem:
         """What the learner is given."""
-        return Problem(self.robot, self.cost(plugins), self.task.duration, self.planner)
+        designer = LimitedPlanner(self.limits)
+        return Problem(self.robot, self.cost(plugins), self.task.duration, self.planner, designer)
 
     def protocol(
         self,

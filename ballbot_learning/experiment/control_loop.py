@@ -53,10 +53,8 @@ class ControlLoop:
         spare = self.standby.estimator
         separate = supervising and spare is not self.estimator
         if not isinstance(sample, ImuSample):
-            if estimating:
-                self.estimator.on_joints(sample, now)
-            if separate:
-                spare.on_joints(sample, now)
+            for estimator in [self.estimator] * estimating + [spare] * separate:
+                estimator.on_other(sample, now)
             return None
         estimate = self.estimator.on_imu(sample, now) if estimating else None
         if supervising and (own := spare.on_imu(sample, now) if separate else estimate):

@@ -125,9 +125,9 @@ class Rig:
         refuse_if(not math.isfinite(math.hypot(*velocity)) and "the velocity is not finite")
         self._until_it_may_drive()
         while seconds > 1e-9:
-            self.loop.navigator.command(velocity)
+            self.loop.navigator.command(velocity, self.time)
             seconds -= self._wait(min(seconds, COMMAND_LIFE / 5))
-        self.loop.navigator.command(ZERO)
+        self.loop.navigator.command(ZERO, self.time)
 
     def rollout(self, policy: Policy) -> Rollout:
         """Drive to the start, settle and run `policy`, as often as it takes to count."""
@@ -170,7 +170,9 @@ class Rig:
         navigator, deadline = self.loop.navigator, self.time + UNATTENDED_TIMEOUT
 
         def ready() -> bool:
-            return navigator.situation.ready and navigator.situation.permit == self.supervisor.permit
+            return (
+                navigator.situation.ready and navigator.situation.permit == self.supervisor.permit
+            )
 
         self._until(lambda: ready() or self.time > deadline)
         refuse_if(not ready() and "the robot does not come to rest")
@@ -210,7 +212,8 @@ class Rig:
         if isinstance(measured, str) or not record.result.counts:
             return None
         self.truth = measured.truth
-        return Rollout(trial.policy, measured.along, record.result is RolloutResult.ABORTED)
+        aborted, radii = record.result is RolloutResult.ABORTED, self._steps[-1][0].estimate.radii
+        return Rollout(trial.policy, measured.along, aborted, radii)
 
     def _measured(self) -> Measurements | str:
         steps = self._steps

@@ -1,7 +1,10 @@
 """Trying the whole control loop on models that differ from the user's as a real robot may."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.mode import Mode
@@ -9,9 +12,10 @@ from ballbot_learning.control.policy import Policy
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.robot.drives import USUAL_DELAY, drive_delay
-from ballbot_learning.robot.parameters import MAX_DELAY, Robot
+from ballbot_learning.robot.dynamics import rest_state, resting_at
+from ballbot_learning.robot.parameters import MAX_DELAY, Robot, Topics
 from ballbot_learning.robot.size import Size
-from ballbot_learning.robot.state import FALLEN, tilts
+from ballbot_learning.robot.state import FALLEN, PITCH, ROLL, positions, tilts
 from ballbot_learning.safety.envelope import Envelope
 from ballbot_learning.safety.outcomes import Proposal
 from ballbot_learning.safety.phase import Phase
@@ -25,6 +29,10 @@ SETTLING_TIME, CATCHING_TIME = 20.0, 2.0
 """In s: by when the robot must stand ready, and for how long it must stay up after a catch."""
 SPARE_ROTOR, SPARE_FRICTION = 0.004, 0.05
 """What a robot of Rezero's size may have that its file does not say, in kg m² and N m."""
+
+UNKNOWN_LEAN, MOST_STRAYING = 0.02, 1.0
+"""A robot may rest at a lean of so many rad that its file does not say. That may take it so many m
+from its path."""
 
 
 class Variation(NamedTuple):
@@ -70,6 +78,20 @@ def early_end(config: Config, policy: Policy) -> str:
             return f"a model that is {variation.name} than yours would fall under it"
         if violation := envelope.violation_along(along, may_slip=True):
             return f"on a model that is {variation.name} than yours, {violation}"
+    return _straying(config.robot, envelope, policy)
+
+
+def _straying(robot: Robot, envelope: Envelope, policy: Policy) -> str:
+    """A robot starts at the lean at which it really rests, and slack feedback lets it stray."""
+    rest, planned = rest_state(robot), predict(policy, robot)
+    for roll, pitch in UNKNOWN_LEAN * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)]):
+        along = predict(policy, resting_at(robot, rest[ROLL] + roll, rest[PITCH] + pitch))
+        apart = np.hypot(*positions(along.states - planned.states, robot.ball.radius).T).max()
+        if not apart < MOST_STRAYING or envelope.leaves_room(along):
+            return (
+                f"a model that rests at a lean of {math.degrees(UNKNOWN_LEAN):.1f}° strays by "
+                f"{apart:.1f} m" + ", too near a wall of limits.room" * bool(apart < MOST_STRAYING)
+            )
     return ""
 
 
@@ -79,7 +101,8 @@ def first_failure(config: Config, policy: Policy | None) -> Failure | None:
     The controller dies at that moment, so the catch is the standby's, and comes late.
     """
     robot = config.robot
-    robot = replace(robot, imu=replace(robot.imu, rate=min(robot.imu.rate, FASTEST_RATE)))
+    imu = replace(robot.imu, rate=min(robot.imu.rate, FASTEST_RATE))
+    robot = replace(robot, imu=imu, topics=Topics())
     plain = Config(robot, limits=config.limits, estimator=config.estimator)
     envelope = Envelope(robot, config.limits)
     for variation in VARIATIONS:

@@ -8,7 +8,7 @@ import numpy as np
 from ballbot_learning.errors import ConfigError
 from ballbot_learning.robot.samples import Sample
 
-_SIZES = {"orientation": 4, "gyro": 3, "acceleration": 3}
+_SIZES = {"orientation": 4, "gyro": 3, "acceleration": 3, "position": 3}
 
 
 def checked_samples(returned: Any) -> list[Sample]:

@@ -2,6 +2,7 @@
 
 import abc
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,11 +19,15 @@ from ballbot_learning.robot.state import Array
 
 @dataclass(frozen=True, eq=False)
 class Rollout:
-    """A policy that ran, with the estimated states and the commanded torques that it gave."""
+    """A policy that ran, with the estimated states and the commanded torques that it gave.
+
+    `radii` are the ball's and the wheels' in m, where an outside pose has shown them, and else 0.
+    """
 
     policy: Policy
     trajectory: Trajectory
     aborted: bool = False
+    radii: Sequence[float] = (0.0, 0.0)
 
     def score(self, cost: Cost) -> float | None:
         """The rollout's cost. An aborted one has none: it would look cheap for being short."""

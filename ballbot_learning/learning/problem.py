@@ -1,6 +1,7 @@
 """What a learner is given: the model, the cost and the duration."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ballbot_learning.control.cost import Cost
@@ -11,14 +12,18 @@ from ballbot_learning.robot.parameters import Robot
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """All that a learner knows before the first rollout: the model, the cost, the time in s."""
+    """All that a learner knows before the first rollout: the model, the cost, the time in s.
+
+    `designer` is the function `design`, or one like it that knows the limits.
+    """
 
     robot: Robot
     cost: Cost
     duration: float
     planner: PlannerSettings = PlannerSettings()
+    designer: Callable[..., Design] = design
 
     @functools.cached_property
     def design(self) -> Design:
         """The iLQG policy for the model."""
-        return design(self.robot, self.cost, self.duration, self.planner)
+        return self.designer(self.robot, self.cost, self.duration, self.planner)

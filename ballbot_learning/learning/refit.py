@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ballbot_learning.control.planner import design
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import ConfigError, PlanningError
 from ballbot_learning.learning.identification import Fit, Identification
@@ -81,7 +80,7 @@ class Refit(Method):
             try:
                 start, self._stop = rest_state(model), ""
                 return [
-                    design(
+                    problem.designer(
                         model, problem.cost, problem.duration, planner, start, self._lean_share
                     ).policy
                 ]
@@ -118,9 +117,16 @@ class Refit(Method):
             "of what your model does"
         )
         self._offered, self._findings = None, [f"{test}, so it is not offered"]
+        radii = self._rollouts[-1].radii
+        measured = [
+            f"{name} radius {1e3 * radius:.1f} mm, by the outside pose"
+            for name, radius in zip(("ball", "wheel"), radii, strict=True)
+            if radius
+        ]
         if ratio < 1:
             try:
-                fit.robot.checked()
-                self._offered, self._findings = fit.robot, [*fit.findings(), test]
+                robot = fit.robot.with_radii(*radii)
+                robot.checked()
+                self._offered, self._findings = robot, [*fit.findings(), *measured, test]
             except ConfigError as error:
                 self._findings = [f"the fit is not offered, as its {error}"]

@@ -1,18 +1,21 @@
-"""The plots that the report and the panel share. Each draws on the axes it is given."""
+"""The plots that the reports share. Each draws on the axes it is given."""
 
+import base64
+import io
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from ballbot_learning.experiment.config import Config
+from ballbot_learning.monitor.colours import GREY, RED
 
-BLUE, ORANGE, RED = "#0072b2", "#e69f00", "#d55e00"
-COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", RED, "#b8a900")
-"""Okabe and Ito's palette, which colour-blind readers can tell apart."""
-GREY = "#777777"
+SMALLEST_VIEW = 0.1
+"""A path is drawn with at least so many m around it."""
 
 
 def label(axes: Axes, title: str, x: str, y: str) -> None:
@@ -41,11 +44,21 @@ def draw_curve(axes: Axes, curve: Sequence[float | None]) -> None:
 
 
 def draw_floor(axes: Axes, config: Config, plan_x: ArrayLike, plan_y: ArrayLike) -> None:
-    """The room, the plan and the goal, seen from above."""
-    axes.plot(*zip(*config.limits.room.outline, strict=True), color=RED, linewidth=1, label="room")
+    """The plan and the goal from above. The view follows the motion, and not the room."""
+    walls = Line2D(*zip(*config.limits.room.outline, strict=True), color=RED, linewidth=1)
+    axes.add_artist(walls)
+    axes.update_datalim(SMALLEST_VIEW / 2 * np.array([(-1, -1), (1, 1)]))
+    axes.margins(0.12)
     axes.plot(plan_x, plan_y, "--", color=GREY, label="plan")
     axes.plot(*config.task.goal, "*", color="black", markersize=11, zorder=3)
     for via in config.task.via_points:
         axes.plot(*via.position, "o", color="black", fillstyle="none", zorder=3)
     axes.set_aspect("equal", adjustable="datalim")
     label(axes, "Path from above", "forward, m", "left, m")
+
+
+def encoded(figure: Figure) -> str:
+    """A figure as a PNG in base 64, for a page that needs no other file."""
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=150)
+    return base64.b64encode(picture.getvalue()).decode()

@@ -1,7 +1,5 @@
 """`report.html`: one file, with the verdict first."""
 
-import base64
-import io
 import itertools
 from pathlib import Path
 
@@ -11,15 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ballbot_learning.control.closed_loop import predict
-from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.plugins import Plugins
-from ballbot_learning.experiment.protocol import Purpose
-from ballbot_learning.experiment.records import Record, driven_for
+from ballbot_learning.experiment.records import Record
 from ballbot_learning.experiment.summary import Summary, curve_records
 from ballbot_learning.experiment.verdict import shown_cost
 from ballbot_learning.files import write_atomically
-from ballbot_learning.monitor.plots import BLUE, COLOURS, ORANGE, RED, draw_curve, draw_floor, label
+from ballbot_learning.monitor.colours import BLUE, COLOURS, ORANGE, RED
+from ballbot_learning.monitor.motions import Motion, typical_motions
+from ballbot_learning.monitor.plots import draw_curve, draw_floor, encoded, label
 from ballbot_learning.robot.parameters import COMMAND_UNITS
 from ballbot_learning.robot.state import (
     PHI_X_RATE,
@@ -38,14 +36,14 @@ from ballbot_learning.runs.run import Run
 PLOTTED_INCIDENTS = 5
 CLOSE_UP = 2.0
 """The second column of an incident's plot begins this long before it, in s."""
-_Motions = list[tuple[str, str, Trajectory]]
+_COLOURS = {"initial": ORANGE, "learned": BLUE}
 
 
 def write_report(run: Run, summary: Summary, plugins: Plugins | None = None) -> Path:
     """Write the report on a run, finished or not. With `plugins`, it checks the costs it draws."""
     figures, losses, curve = {}, [], curve_records(run.records, run.config.learning)
     try:
-        motions = _motions(run, curve, RolloutStore(run, plugins))
+        motions = typical_motions(run, RolloutStore(run, plugins))
     except RecordError as error:
         motions, losses = [], [str(error)]
     if curve:
@@ -57,54 +55,39 @@ def write_report(run: Run, summary: Summary, plugins: Plugins | None = None) -> 
     events, flights = incidents(run), {}
     for incident in events[-PLOTTED_INCIDENTS:]:
         try:
-            flights[incident] = _encoded(_flight(run, incident))
+            flights[incident] = encoded(_flight(run, incident))
         except RecordError as error:
             losses.append(str(error))
-    loader = jinja2.PackageLoader("ballbot_learning", "monitor")
-    page = (
-        jinja2.Environment(loader=loader, autoescape=True)
-        .get_template("report.html")
-        .render(
-            name=run.path.name,
-            number=shown_cost,
-            summary=summary,
-            figures={text: _encoded(figure) for text, figure in figures.items()},
-            records=run.records,
-            irregular=[record for record in run.records if record.reason],
-            losses=losses,
-            incidents=events,
-            flights=flights,
-            config=run.config,
-            plugins={
-                file.relative_to(run.path): file.read_text(errors="replace")
-                for version in plugin_copies(run)
-                for file in version
-            },
-        )
+    page = rendered(
+        "report.html",
+        name=run.path.name,
+        motions=motions,
+        summary=summary,
+        figures={text: encoded(figure) for text, figure in figures.items()},
+        records=run.records,
+        irregular=[record for record in run.records if record.reason],
+        losses=losses,
+        incidents=events,
+        flights=flights,
+        config=run.config,
+        plugins={
+            file.relative_to(run.path): file.read_text(errors="replace")
+            for version in plugin_copies(run)
+            for file in version
+        },
     )
     write_atomically(run.path / "report.html", page)
     return run.path / "report.html"
 
 
-def _motions(run: Run, curve: list[Record], store: RolloutStore) -> _Motions:
-    """The rollout of median cost of the initial policy, and that of the learned one."""
-    initial = driven_for(run.records, Purpose.INITIAL) or curve[:1]
-    learned = (
-        driven_for(run.records, Purpose.FINAL) or driven_for(run.records, Purpose.EVALUATE)[1:][-1:]
-    )
-    motions = []
-    for name, colour, records in (("initial", ORANGE, initial), ("learned", BLUE, learned)):
-        if records:
-            median = sorted(records, key=lambda record: (record.cost is None, record.cost))[
-                len(records) // 2
-            ]
-            motions.append(
-                (f"{name} (rollout {median.id})", colour, store.rollout(median.id).trajectory)
-            )
-    return motions
+def rendered(template: str, **values: object) -> str:
+    """One of the package's pages, in which all that is filled in stays text."""
+    loader = jinja2.PackageLoader("ballbot_learning", "monitor")
+    environment = jinja2.Environment(loader=loader, autoescape=True)
+    return environment.get_template(template).render(number=shown_cost, **values)
 
 
-def _overview(run: Run, curve: list[Record], motions: _Motions) -> Figure:
+def _overview(run: Run, curve: list[Record], motions: list[Motion]) -> Figure:
     figure = Figure((10, 3.9), layout="constrained")
     robot = run.config.robot
     costs, floor = figure.subplots(1, 2)
@@ -113,9 +96,9 @@ def _overview(run: Run, curve: list[Record], motions: _Motions) -> Figure:
     draw_floor(
         floor, run.config, *positions(predict(run.policy(), robot).states, robot.ball.radius).T
     )
-    for name, colour, along in motions:
-        floor.plot(*positions(along.states, robot.ball.radius).T, color=colour, label=name)
-    floor.legend(fontsize=8, loc="upper left", framealpha=1)
+    for motion in motions:
+        floor.plot(*motion.path.T, color=_COLOURS[motion.policy], label=motion.name)
+    floor.legend(fontsize=8, framealpha=1)
     return figure
 
 
@@ -141,10 +124,11 @@ def _draw_terms(axes: Axes, curve: list[Record]) -> None:
         text.set_parse_math(False)  # A term's name is the user's text.
 
 
-def _over_time(run: Run, motions: _Motions) -> Figure:
+def _over_time(run: Run, motions: list[Motion]) -> Figure:
     figure = Figure((10, 5), layout="constrained")
     lean, *wheels = figure.subplots(2, 2, sharex=True).flat
-    for name, colour, along in motions:
+    for motion in motions:
+        name, colour, along = motion.name, _COLOURS[motion.policy], motion.along
         lean.plot(along.times, np.degrees(tilts(along.states)), color=colour, label=name)
         for wheel in range(WHEELS):
             wheels[wheel].plot(
@@ -181,9 +165,3 @@ def _flight(run: Run, incident: Incident) -> Figure:
         if len(legend) > 1:
             whole.legend(lines, legend, fontsize=8, ncols=3, frameon=False, loc=(0.7, 1))
     return figure
-
-
-def _encoded(figure: Figure) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=150)
-    return base64.b64encode(picture.getvalue()).decode()

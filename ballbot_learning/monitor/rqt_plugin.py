@@ -4,7 +4,7 @@ from typing import Any
 
 from rqt_gui_py.plugin import Plugin
 
-from ballbot_learning.monitor.panel import Panel
+from ballbot_learning.monitor.panel import Panel, give_way
 
 
 class PanelPlugin(Plugin):
@@ -13,6 +13,7 @@ class PanelPlugin(Plugin):
     def __init__(self, context: Any) -> None:
         super().__init__(context)
         self.setObjectName("BallbotPanelPlugin")
+        give_way()
         self._panel = Panel(context.node)
         context.add_widget(self._panel)
 

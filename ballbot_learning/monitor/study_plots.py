@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ballbot_learning.experiment.verdict import Costs, cost_quantile, median_curve
-from ballbot_learning.monitor.plots import BLUE, COLOURS, GREY, ORANGE, label
+from ballbot_learning.monitor.colours import BLUE, COLOURS, GREY, ORANGE
+from ballbot_learning.monitor.plots import label
 
 
 def plot_study(study: dict[str, Any]) -> Figure:

@@ -58,7 +58,7 @@ class ViewerFeed:
         self._experiment = experiment
         self._log = node.get_logger()
         self._controls = buffer[topics.CONTROL]
-        self._attended = node.attended
+        self._operated = node.attended or not experiment.run
         self._home, self._frames = BallAnglePose(), node.frames()
         self._shown = -math.inf
         self._said = ""
@@ -79,7 +79,7 @@ class ViewerFeed:
         self._waiting = self._waiting + 1 if reason else 0
         routine = reason in _ROUTINE and self._waiting < 100
         gist = re.sub(r"\d", "", reason)
-        if self._attended and not routine and gist != self._said:
+        if self._operated and not routine and gist != self._said:
             if status.fault:
                 self._log.error(f"{status.phase}: {reason}")
             else:
@@ -107,7 +107,7 @@ class ViewerFeed:
             verdict=verdict["text"] if verdict else "",
         )
         self._progress.publish(progress)
-        if verdict and self._attended:
+        if verdict and self._operated:
             self._log.info(progress.verdict)
 
     def show_motion(self) -> None:

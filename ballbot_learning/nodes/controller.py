@@ -49,9 +49,7 @@ class ControllerNode(BallbotNode):
             self._controller.mode = Mode.OFF
 
     def _on_command(self, message: msg.Command) -> None:
-        if message.controller != self._message.controller:
-            return
-        if message.sequence != self._message.sequence or message.mode == Mode.YIELD:
+        if message.controller == self._message.controller:
             self._controller.obey(read_command(message))
 
     def _on_state(self, message: msg.State) -> None:

@@ -1,4 +1,4 @@
-"""The estimator node: `imu/data` and `joint_states` in; `state`, `odom` and diagnostics out."""
+"""The estimator node: the sensors in; `state`, `odom` and diagnostics out."""
 
 import importlib
 import importlib.util
@@ -11,7 +11,7 @@ from ballbot_learning import msg
 from ballbot_learning.estimation import memory
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.estimation.uncertainty import Uncertainty
-from ballbot_learning.robot.samples import Estimate, ImuSample, Joints
+from ballbot_learning.robot.samples import Estimate, ImuSample, Joints, PoseSample
 from ballbot_learning.ros import topics, viewer_messages
 from ballbot_learning.ros.conversions import write_estimate
 from ballbot_learning.ros.event_loop import EventLoop
@@ -51,12 +51,14 @@ class EstimatorNode(NeededWhileBalancing):
             self._tf = self.publisher(
                 topics.Topic("/tf", importlib.import_module("tf2_msgs.msg").TFMessage)
             )
-        subscribe_to_sensors(self, self._take_joints, self._take_imu)
+        subscribe_to_sensors(self, self._take_other, self._take_imu)
         self.every_on_wall_clock(1.0, self._report_health)
 
-    def _take_joints(self, sample: Joints, arrival: float) -> None:
-        self._estimator.on_joints(sample, arrival)
-        self._message.joint_samples.extend((sample.stamp, arrival))
+    def _take_other(self, sample: Joints | PoseSample, arrival: float) -> None:
+        self._estimator.on_other(sample, arrival)
+        message = self._message
+        noted = message.pose_samples if isinstance(sample, PoseSample) else message.joint_samples
+        noted.extend((sample.stamp, arrival))
 
     def _take_imu(self, sample: ImuSample, arrival: float) -> None:
         estimator, message = self._estimator, self._message
@@ -64,7 +66,7 @@ class EstimatorNode(NeededWhileBalancing):
         message.arrival = arrival
         self._state.publish(message)
         estimator.prepare_next()
-        del message.joint_samples[:], message.memory[:]
+        del message.joint_samples[:], message.pose_samples[:], message.memory[:]
         message.memory_names = ""
         if estimate.time >= self._next_memory:  # It goes with the next state, and delays none.
             self._next_memory = estimate.time + MEMORY_PERIOD - 1e-3

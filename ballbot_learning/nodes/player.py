@@ -36,17 +36,21 @@ class PlayerNode(BallbotNode):
         if not is_under(REPLAY, self.get_namespace()):
             raise ConfigError(f"the player runs only under {REPLAY}, where no robot listens")
         self._config = self.load_config()
-        self._messages = playback.messages(
-            Path(self.read_only_parameter("bag", "runs/latest", "A run or a bag")),
-            self._config.robot,
-        )
+        bag = Path(self.read_only_parameter("bag", "runs/latest", "A run or a bag"))
+        self._messages = playback.messages(bag, self._config.robot)
         self._rate = self.read_only_parameter("rate", 1.0, "Speed, as a multiple of real time")
         self._next, self._due = next(self._messages, None), 0.0
         self._experiment, self._control = msg.Experiment(), b""
         self._home, self._frames = BallAnglePose(), self.frames()
         self._rollout = NO_ROLLOUT
         self._states = 0
-        self._outlets = {t: self.publisher(t) for t in (*playback.SENSORS, topics.EXPERIMENT)}
+        played = (*playback.SENSORS, topics.POSE, topics.EXPERIMENT)
+        self._outlets = {topic: self.publisher(topic) for topic in played}
+        status = self.publisher(topics.STATUS)
+        said = msg.Status(
+            phase="replay", waiting_for=f"playing {bag} at {self._rate:g} times its speed"
+        )
+        self.every_on_wall_clock(0.5, lambda: status.publish(said))
         self._telemetry = self.publisher(topics.TELEMETRY)
         self._markers = self.publisher(topics.MARKERS)
         self.subscribe(topics.STATE, self._on_state, 10)

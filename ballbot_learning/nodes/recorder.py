@@ -60,7 +60,9 @@ class RecorderNode(NeededWhileBalancing):
         experiment = experiment_message(self._run)
         self._topic_recorder = TopicRecorder(self, self._run.config, experiment, self._on_policy)
         self._feed = ViewerFeed(self, self._run.config, experiment, self._topic_recorder.buffer)
-        self._flight = FlightRecorder(self._run, self._topic_recorder)
+        self._flight = FlightRecorder(
+            self._run.path, self._run.config.robot.drive.mode, self._topic_recorder
+        )
         self._ledger = self.publisher(topics.LEDGER)
         self.subscribe(topics.PROPOSAL, self._on_proposal)
         self.subscribe(topics.STATUS, self._on_status, 10)

@@ -1,5 +1,6 @@
 """The simulator node: it stands in for the drivers, and speaks only their topics."""
 
+from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Imu, JointState
@@ -8,10 +9,10 @@ from std_msgs.msg import Float64MultiArray
 from ballbot_learning import msg, settings
 from ballbot_learning.control.controller import NO_TORQUE
 from ballbot_learning.errors import ConfigError
-from ballbot_learning.robot.samples import ImuSample
+from ballbot_learning.robot.samples import ImuSample, PoseSample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.ros import topics
-from ballbot_learning.ros.driver_messages import write_imu, write_joints
+from ballbot_learning.ros.driver_messages import write_imu, write_joints, write_pose
 from ballbot_learning.ros.event_loop import EventLoop
 from ballbot_learning.ros.node import NeededWhileBalancing
 from ballbot_learning.ros.sensors import BACKLOG, JOINT_BACKLOG
@@ -41,6 +42,7 @@ class SimulatorNode(NeededWhileBalancing):
         self._simulator = simulator = Simulator(config.robot, self.plant, seed, config.simulator)
         self._imu_message = Imu()
         self._joints_message = JointState()
+        self._pose_message = PoseStamped()
         self._truth_message = msg.Truth()
         self._command: Values = NO_TORQUE
         for name, description in (
@@ -52,6 +54,8 @@ class SimulatorNode(NeededWhileBalancing):
 
         self._imu = self.publisher(topics.IMU, BACKLOG)
         self._joints = self.publisher(topics.JOINTS, JOINT_BACKLOG)
+        if topics.POSE in self.drivers:
+            self._pose = self.publisher(topics.POSE, JOINT_BACKLOG)
         self._truth = self.publisher(topics.TRUTH)
         self.subscribe(topics.TORQUE, self._on_torque)
         simulator.stamp_offset = self.clock.now() - simulator.time
@@ -71,6 +75,8 @@ class SimulatorNode(NeededWhileBalancing):
         for sample in samples:
             if isinstance(sample, ImuSample):
                 self._imu.publish(write_imu(self._imu_message, sample))
+            elif isinstance(sample, PoseSample):
+                self._pose.publish(write_pose(self._pose_message, sample))
             else:
                 self._joints.publish(write_joints(self._joints_message, sample))
 

@@ -24,14 +24,18 @@ from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.ros import conversions, topics, viewer_messages
 from ballbot_learning.ros.command_sender import CommandSender
 from ballbot_learning.ros.driver_messages import set_stamp
+from ballbot_learning.ros.driving_messages import read_order, write_situation
 from ballbot_learning.ros.event_loop import EventLoop
 from ballbot_learning.ros.node import CONTROL_PRIORITY, BallbotNode
 from ballbot_learning.ros.publisher_watch import LATELY, PublisherWatch
 from ballbot_learning.ros.sensors import BACKLOG, subscribe_to_sensors
+from ballbot_learning.safety.driving import SITUATION_PERIOD, Driving
 from ballbot_learning.safety.outcomes import RolloutResult
-from ballbot_learning.safety.requests import HOLD_THE_ROBOT, SERVICES
+from ballbot_learning.safety.requests import HOLD_THE_ROBOT, REQUESTS, SERVICES
 from ballbot_learning.safety.standby import TICK, UNFIT, Standby
 from ballbot_learning.safety.supervisor import Supervisor
+
+SHUTTING_DOWN = "the experiment is shutting down"
 
 
 class SupervisorNode(BallbotNode):
@@ -43,7 +47,9 @@ class SupervisorNode(BallbotNode):
     def __init__(self, loop: EventLoop) -> None:
         super().__init__(loop)
         config = self.load_config()
-        self._supervisor = supervisor = Supervisor(config.robot, config.limits, self.attended)
+        experiment = self.read_only_parameter("experiment", True, "False if it is only driven")
+        supervisor = Supervisor(config.robot, config.limits, self.attended, experiment)
+        self._supervisor = supervisor
         self._wheels = config.robot.wheels
         self._offered = msg.Trial()
         self._commands = CommandSender(self)
@@ -68,14 +74,19 @@ class SupervisorNode(BallbotNode):
         self.every_on_wall_clock(1.0, self._check_health)
         estimator = Estimator(config.robot, config.estimator)
         self._standby = Standby(config.robot, config.limits, supervisor, estimator)
+        self._driving = Driving(supervisor, self._standby, config.robot)
+        self._situation, self._situation_message = self.publisher(topics.SITUATION), msg.Situation()
+        self.subscribe(topics.ORDER, self._on_order)
         self._torque = self.publisher(topics.TORQUE)
-        subscribe_to_sensors(self, estimator.on_joints, self._on_imu)
+        subscribe_to_sensors(self, estimator.on_other, self._on_imu)
         self.clock.every(TICK, self._tick)
         self.clock.hold_while(lambda: supervisor.waits_for_proposal)
+        self.clock.every(SITUATION_PERIOD, self._tell_navigator)
+        self.clock.keep_pace_while(lambda: not (self._driving.obstacle or supervisor.gate.finished))
 
     def on_first_signal(self) -> None:
         """Abort, and keep the robot up until the torque is cut."""
-        self._leaving = True
+        self._leaving, self._driving.barred = True, SHUTTING_DOWN
         if self._supervisor.armed:
             self._supervisor.abort(RolloutResult.EXCLUDED, "interrupted by a signal")
             words = (sys.stderr.fileno(), f"{HOLD_THE_ROBOT}\n".encode())
@@ -90,7 +101,7 @@ class SupervisorNode(BallbotNode):
             if name in ("arm", "reset"):
                 self._check_health()
             if self._leaving and name in ("arm", "start", "sway"):
-                raise RefusedError("the experiment is shutting down")
+                raise RefusedError(SHUTTING_DOWN)
             getattr(self._supervisor, name)()
             response.success = True
             response.message = SERVICES[name].done
@@ -119,6 +130,15 @@ class SupervisorNode(BallbotNode):
     def _on_proposal(self, message: msg.Proposal) -> None:
         if self._supervisor.gate.offer(conversions.read_proposal(message)):
             self._offered = message.trial
+
+    def _on_order(self, message: msg.Order) -> None:
+        self._driving.take(read_order(message))
+        self._publish_changes()
+
+    def _tell_navigator(self, anyway: bool = False) -> None:
+        if anyway or not self._driving.obstacle:
+            situation = self._driving.situation
+            self._situation.publish(write_situation(self._situation_message, situation))
 
     def _on_imu(self, sample: ImuSample, arrival: float) -> None:
         self._send(self._standby.on_estimate(self._standby.estimator.on_imu(sample, arrival)))
@@ -168,7 +188,10 @@ class SupervisorNode(BallbotNode):
             loop_delay=self._loop_delay,
             conditions=supervisor.conditions(),
             standby_unfit=supervisor.armed and not standby.fit,
+            requests=[name for name in REQUESTS if not supervisor.why_not(name)],
+            drivable=not self._driving.obstacle,
         )
+        self._tell_navigator(anyway=True)
         set_stamp(status.stamp, self.clock.now())
         self._announced = (supervisor.fault, supervisor.armed)
         self._loop_delay = 0.0

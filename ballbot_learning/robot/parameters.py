@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -170,21 +170,19 @@ class Topics:
     imu: str = setting("imu/data", "The IMU; while it is the default, `imu/data_raw` is heard too")
     joints: str = setting("joint_states", "The wheels' encoders")
     command: str | None = setting(None, "The drives; null for the topic of `drive.mode`")
-    pose: str | None = setting(None, "An outside pose; not used yet, so it must be null")
+    pose: str | None = setting(None, "A pose from motion capture or localisation, if you have one")
 
     def check(self, key: str) -> None:
         """Refuse what ROS would not take for a topic's name."""
-        if self.pose is not None:
-            raise ConfigError(f"{key}.pose must be null: this release uses no outside pose")
-        names = {"imu": self.imu, "joints": self.joints, "command": self.command}
+        names = {role: name for role, name in vars(self).items() if name is not None}
         for role, name in names.items():
-            if name is not None and not (len(name) <= 100 and _TOPIC_NAME.fullmatch(name)):
+            if not (len(name) <= 100 and _TOPIC_NAME.fullmatch(name)):
                 raise ConfigError(
                     f"{key}.{role} is {name[:100]!r}; a topic's name is words of letters, digits "
                     "and _ that begin with a letter, separated by /, and at most 100 characters"
                 )
         if len(set(names.values())) < len(names):
-            raise ConfigError(f"{key} must name three different topics")
+            raise ConfigError(f"{key} must name different topics")
 
 
 @dataclass(frozen=True)
@@ -207,6 +205,28 @@ class Robot:
     def command_topic(self) -> str:
         """The topic on which the drivers take their command."""
         return self.topics.command or COMMAND_TOPICS[self.drive.mode]
+
+    def with_radii(self, ball: float, wheels: float) -> "Robot":
+        """This robot with other radii, in m, and the same push on the floor. 0 is no change."""
+        by_ball = (ball or self.ball.radius) / self.ball.radius
+        by_wheel, drive = (wheels or self.wheels.radius) / self.wheels.radius, self.drive
+        return replace(
+            self,
+            ball=replace(
+                self.ball, radius=by_ball * self.ball.radius, inertia=by_ball**2 * self.ball.inertia
+            ),
+            wheels=replace(
+                self.wheels,
+                radius=by_wheel * self.wheels.radius,
+                inertia=by_wheel**2 * self.wheels.inertia,
+            ),
+            drive=replace(
+                drive,
+                gain=by_wheel * drive.gain,
+                coulomb_friction=by_wheel * drive.coulomb_friction,
+                viscous_friction=by_wheel**2 * drive.viscous_friction,
+            ),
+        )
 
     def checked(self) -> "Robot":
         """This robot as a file with its values would give it; refused where that would be."""

@@ -32,8 +32,16 @@ class JointRateSample(NamedTuple):
     velocities: Sequence[float]
 
 
+class PoseSample(NamedTuple):
+    """A pose from motion capture or localisation, in m, in any fixed frame that has z up."""
+
+    stamp: float
+    position: Vector
+    orientation: Quaternion
+
+
 Joints = JointSample | JointRateSample
-Sample = ImuSample | Joints
+Sample = ImuSample | Joints | PoseSample
 
 
 class Plant(Protocol):
@@ -55,7 +63,9 @@ class Estimate(NamedTuple):
     """The state at one IMU sample, and how far to trust it.
 
     `time` runs steadily even where the stamps do not. With a `fault`, the state is still good
-    enough to balance on if it is `usable`. It is `settled` once it agrees with the sensors.
+    enough to balance on if it is `usable`. It is `settled` once it agrees with the sensors, and
+    `anchored` while an outside pose corrects it. `radii` are what that pose has shown: the ball's
+    radius and the wheels', in m, or zeros.
     """
 
     stamp: float
@@ -64,3 +74,5 @@ class Estimate(NamedTuple):
     fault: str = ""
     usable: bool = True
     settled: bool = True
+    anchored: bool = False
+    radii: Sequence[float] = (0.0, 0.0)

@@ -52,6 +52,9 @@ class Clock:
     def hold_while(self, condition: Callable[[], bool]) -> None:
         """Have time stand still while a condition holds. The wall clock cannot."""
 
+    def keep_pace_while(self, condition: Callable[[], bool]) -> None:
+        """Have time pass no faster than on the wall clock while a condition holds."""
+
     def publisher(self, topic: Topic, name: str, depth: int) -> Publisher:
         """Advertise a topic."""
         return self._node.create_publisher(topic.type, name, topic.qos(depth))

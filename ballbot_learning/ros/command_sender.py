@@ -31,15 +31,18 @@ class CommandSender:
         return self._message.sequence in (0, self.heard.sequence)
 
     def is_new(self, command: Command) -> bool:
-        """Whether this command has yet to be sent."""
-        return (command.sequence, command.mode) != (self._command.sequence, self._command.mode)
+        """Whether this command, or its renewal, has yet to be sent."""
+        return self._differs(command) or command.issued != self._command.issued
 
     def send(self, command: Command) -> None:
-        """Send a command, or repeat it. Its policy travels only until it is confirmed."""
-        if self.is_new(command):
-            self._command = command
+        """Send, repeat or renew a command. A policy or a route travels until it is confirmed."""
+        if self._differs(command):
             self._message = conversions.command_message(command, self._first_sequence)
-        elif self._message.policy.parameters and self.confirmed:
-            self._message.policy = msg.Policy()
+        elif self.confirmed:
+            self._message.policy, self._message.route = msg.Policy(), msg.Route()
+        self._command, self._message.issued = command, command.issued
         self._message.controller = self.heard.controller
         self._publisher.publish(self._message)
+
+    def _differs(self, command: Command) -> bool:
+        return (command.sequence, command.mode) != (self._command.sequence, self._command.mode)

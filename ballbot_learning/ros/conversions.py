@@ -17,6 +17,7 @@ from ballbot_learning.learning.method import Rollout
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, BallAnglePose
 from ballbot_learning.ros.driver_messages import seconds, set_stamp
+from ballbot_learning.ros.driving_messages import read_route, route_message
 from ballbot_learning.safety.outcomes import Ledger, Outcome, Proposal, RolloutResult
 
 _MODES = tuple(Mode)
@@ -25,13 +26,15 @@ _MODES = tuple(Mode)
 def read_estimate(message: msg.State | msg.Control) -> Estimate:
     """The estimate in a State or a Control."""
     stamp = seconds(message.header.stamp)
-    state = message.state.tolist()
-    return Estimate(stamp, message.time, state, message.fault, message.usable, message.settled)
+    trust = message.fault, message.usable, message.settled, message.anchored
+    return Estimate(stamp, message.time, message.state.tolist(), *trust, message.radii.tolist())
 
 
 def write_estimate(message: msg.State | msg.Control, estimate: Estimate) -> None:
     """Fill the fields that State and Control share."""
-    stamp, message.time, state, message.fault, message.usable, message.settled = estimate
+    stamp, message.time, state, message.fault, message.usable, message.settled = estimate[:6]
+    if estimate.anchored or message.anchored:
+        message.anchored, message.radii[:] = estimate[6:]
     set_stamp(message.header.stamp, stamp)
     message.state[:] = state
 
@@ -48,6 +51,7 @@ def read_control(message: msg.Control, first_sequence: int = 0) -> Control:
         message.waited,
         message.assist.tolist(),
         message.drive.tolist(),
+        message.reference.tolist(),
     )
 
 
@@ -62,6 +66,7 @@ def write_control(message: msg.Control, control: Control) -> None:
     message.waited = control.waited
     message.assist[:] = control.assist
     message.drive[:] = control.drive
+    message.reference[:] = control.reference
 
 
 def read_policy(message: msg.Policy) -> Policy | None:
@@ -84,10 +89,8 @@ def read_command(message: msg.Command) -> Command:
         policy = None
     mode = Mode(message.mode)
     target = BallAnglePose(*message.target.tolist())
-    velocity = message.velocity.tolist() or None
-    return Command(
-        message.sequence, mode, message.issued, target, message.rollout, policy, velocity
-    )
+    motion = message.velocity.tolist() or None, read_route(message.route)
+    return Command(message.sequence, mode, message.issued, target, message.rollout, policy, *motion)
 
 
 def command_message(command: Command, first_sequence: int) -> msg.Command:
@@ -100,6 +103,7 @@ def command_message(command: Command, first_sequence: int) -> msg.Command:
         rollout=command.rollout,
         policy=policy_message(command.policy),
         velocity=list(() if command.velocity is None else command.velocity),
+        route=route_message(command.route),
     )
 
 
@@ -133,7 +137,7 @@ def read_rollout(response: Any) -> Rollout:
         np.reshape(response.torques, (-1, WHEELS)),
     )
     policy = Policy.from_values(response.policy.duration, response.policy.parameters)
-    return Rollout(policy, trajectory, response.aborted)
+    return Rollout(policy, trajectory, response.aborted, response.radii.tolist())
 
 
 def rollout_response(rollout: Rollout) -> Any:
@@ -145,4 +149,5 @@ def rollout_response(rollout: Rollout) -> Any:
         states=along.states.ravel().tolist(),
         torques=along.torques.ravel().tolist(),
         aborted=rollout.aborted,
+        radii=list(rollout.radii),
     )

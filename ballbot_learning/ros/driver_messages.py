@@ -3,9 +3,16 @@
 import math
 
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Imu, JointState
 
-from ballbot_learning.robot.samples import ImuSample, JointRateSample, Joints, JointSample
+from ballbot_learning.robot.samples import (
+    ImuSample,
+    JointRateSample,
+    Joints,
+    JointSample,
+    PoseSample,
+)
 
 NOT_MEASURED = -1.0
 """REP-145's mark, in the first element of a covariance, for a part that is not measured."""
@@ -82,4 +89,18 @@ def write_joints(message: JointState, sample: Joints) -> JointState:
         message.velocity = message.effort = [math.nan] * len(sample.names)
     if isinstance(sample, JointRateSample):
         message.velocity = sample.velocities
+    return message
+
+
+def read_pose(message: PoseStamped) -> PoseSample:
+    """The sample in a pose message."""
+    p, q = message.pose.position, message.pose.orientation
+    return PoseSample(seconds(message.header.stamp), (p.x, p.y, p.z), (q.x, q.y, q.z, q.w))
+
+
+def write_pose(message: PoseStamped, sample: PoseSample) -> PoseStamped:
+    """Fill a pose message, and return it."""
+    p, q = message.pose.position, message.pose.orientation
+    set_stamp(message.header.stamp, sample.stamp)
+    (p.x, p.y, p.z), (q.x, q.y, q.z, q.w) = sample.position, sample.orientation
     return message

@@ -57,7 +57,12 @@ def _take_one_each(inboxes: list[tuple[Callable[[], Any], Callable[[Any], None]]
 class _Executor(SingleThreadedExecutor):
     """rclpy wakes a node's executor whenever the node gains or loses something to wait for."""
 
-    changed = True
+    changed, has_task = True, False
+
+    def create_task(self, *arguments: Any) -> Any:
+        """Note the task, whose own guard is in no wait set but the executor's."""
+        self.has_task = True
+        return super().create_task(*arguments)
 
     def wake(self) -> None:
         """Note the change."""
@@ -161,7 +166,8 @@ class EventLoop:
                 if ready.has_message(index):
                     for message, _ in take_all(subscription):
                         subscription.callback(message)
-            if not executor.changed and ready.has_work_for_the_executor():
+            if not executor.changed and (ready.has_work_for_the_executor() or executor.has_task):
+                executor.has_task = False
                 executor.spin_once(timeout_sec=0)
                 executor.spin_once(timeout_sec=0)  # An answer's callback is a task of its own.
             for timer, callback in self._timers:

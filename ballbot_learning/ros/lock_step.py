@@ -3,7 +3,8 @@
 A turn goes round the ring simulator, estimator, controller, supervisor. It carries the time, and
 how many messages have been published on each `PACED_TOPICS` topic. A node waits until it has those
 messages, gets them in a fixed order, runs its timers, adds what it has published, and passes the
-turn on. The recorder follows the finished rounds, and the learner takes no part.
+turn on. The recorder follows the finished rounds, and the learner and the navigator take no
+part.
 
 Nodes in one process hand the turn over directly. Their messages go through ROS all the same.
 """
@@ -28,7 +29,7 @@ from ballbot_learning.simulation.simulator import EPOCH
 from ballbot_learning.timer import Timer
 
 PACED_TOPICS = (
-    *(topics.TRUTH, topics.JOINTS, topics.IMU),
+    *(topics.TRUTH, topics.JOINTS, topics.POSE, topics.IMU),
     *(topics.COMMAND, topics.STATE, topics.CONTROL, topics.TORQUE),
 )
 """The topics that move with the turn, in the order of their delivery."""
@@ -115,6 +116,8 @@ class _RingClock(Clock):
         self.name, self.turns = name, collections.deque[_Turn]()
         self._time = EPOCH
         self._held: Callable[[], bool] = lambda: False
+        self._paced: Callable[[], bool] = lambda: False
+        self._behind_wall = 0.0
         self._readers: list[_Reader] = []
         self._timers: list[tuple[Timer, Callable[[], None]]] = []
         self._uncounted = collections.deque[int]()
@@ -136,6 +139,9 @@ class _RingClock(Clock):
 
     def hold_while(self, condition: Callable[[], bool]) -> None:
         self._held = condition
+
+    def keep_pace_while(self, condition: Callable[[], bool]) -> None:
+        self._paced = condition
 
     def publisher(self, topic: Topic, name: str, depth: int) -> Publisher:
         if topic not in PACED_TOPICS:
@@ -160,7 +166,7 @@ class _RingClock(Clock):
 
     def take_turn(self) -> bool:
         """Take the next turn if all that it needs is there, and say whether it was."""
-        if not self.turns or self._held():
+        if not self.turns or self._held() or self._is_early(self.turns[0]):
             return False
         for reader in self._readers:
             if not reader.has_all(self.turns[0]):
@@ -170,6 +176,12 @@ class _RingClock(Clock):
             reader.deliver()
         self._finish(list(counts))
         return True
+
+    def _is_early(self, turn: _Turn) -> bool:
+        """Whether the turn would gain on the wall clock, while that is not wanted."""
+        behind = time.monotonic() - turn.time
+        self._behind_wall = max(self._behind_wall, behind - TIME_SLICE) if self._paced() else behind
+        return behind < self._behind_wall
 
     def _connect(self, incoming: Topic) -> None:
         own = _turn_topic(self.name)

@@ -39,7 +39,9 @@ class PublisherWatch:
     def __init__(self, node: Node, names: Mapping[Topic, str], own: int, rate: float) -> None:
         self._node, self._own, self._rate = node, own, rate
         self._watched = [
-            (name, topic) for topic, name in names.items() if topic is not topics.JOINTS
+            (name, topic)
+            for topic, name in names.items()
+            if topic not in (topics.JOINTS, topics.POSE)
         ]
         self._watched += [("clock", topics.CLOCK), ("/clock", topics.CLOCK)]
         self._listeners: dict[str, _Listener] = {}

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 from sensor_msgs.msg import Imu
 
-from ballbot_learning.robot.samples import ImuSample, Joints
+from ballbot_learning.robot.samples import ImuSample, Joints, PoseSample
 from ballbot_learning.ros import topics
-from ballbot_learning.ros.driver_messages import ImuChoice, read_imu, read_joints
+from ballbot_learning.ros.driver_messages import ImuChoice, read_imu, read_joints, read_pose
 from ballbot_learning.ros.node import BallbotNode
 from ballbot_learning.ros.plants import RECORDING
 
@@ -18,20 +19,24 @@ JOINT_BACKLOG = 6 * BACKLOG
 
 def subscribe_to_sensors(
     node: BallbotNode,
-    on_joints: Callable[[Joints, float], None],
+    on_other: Callable[[Joints | PoseSample, float], None],
     on_imu: Callable[[ImuSample, float], None],
 ) -> None:
-    """Hand on each IMU sample, after the joint samples that came before it, with their arrival."""
-    joints, choice = node.inbox(topics.JOINTS, JOINT_BACKLOG), ImuChoice()
+    """Hand on each IMU sample, after the joints and poses before it, with their arrival."""
+    readers: dict[topics.Topic, Callable[[Any], Joints | PoseSample]] = {topics.JOINTS: read_joints}
+    readers |= {topics.POSE: read_pose} if topics.POSE in node.drivers else {}
+    others = [(node.inbox(topic, JOINT_BACKLOG), read) for topic, read in readers.items()]
+    choice = ImuChoice()
     played = node.plant == RECORDING  # At any speed, so only the stamps keep time.
 
     def hand_on(raw: bool, imu: Imu) -> None:
         now = node.clock.steady()
         if not choice.accepts(raw):
             return
-        for arrival, message in joints.take():
-            sample = read_joints(message)
-            on_joints(sample, (played and sample.stamp) or min(now, node.clock.steady_at(arrival)))
+        for inbox, read in others:
+            for arrival, message in inbox.take():
+                sample, came = read(message), min(now, node.clock.steady_at(arrival))
+                on_other(sample, (played and sample.stamp) or came)
         reading = read_imu(imu)
         on_imu(reading, (played and reading.stamp) or now)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -14,6 +15,9 @@ from ballbot_learning import msg
 from ballbot_learning.robot.parameters import COMMAND_TOPICS, Robot
 
 GET_ROLLOUT = "recorder/get_rollout"
+GO_TO = "go_to"
+START_FRAME = "start"
+"""A goal in this frame counts from where the robot was armed."""
 
 
 class Topic(NamedTuple):
@@ -50,6 +54,8 @@ class Topic(NamedTuple):
 IMU = Topic("imu/data", Imu, lossy=True)
 RAW_IMU = Topic("imu/data_raw", Imu, lossy=True)
 JOINTS = Topic("joint_states", JointState, lossy=True)
+POSE = Topic("outside_pose", PoseStamped, lossy=True)
+"""Heard only under the name in `robot.topics.pose`, and stored in bags under this one."""
 TORQUE = Topic(COMMAND_TOPICS["torque"], Float64MultiArray)
 """The drives' command in any mode. `driver_names` has its name for a given robot."""
 
@@ -61,6 +67,11 @@ OUTCOME = Topic("outcome", msg.Outcome, latched=True)
 LEDGER = Topic("ledger", msg.Ledger, latched=True)
 PROPOSAL = Topic("proposal", msg.Proposal, latched=True)
 EXPERIMENT = Topic("experiment", msg.Experiment, latched=True)
+
+SITUATION = Topic("situation", msg.Situation, lossy=True)
+ORDER = Topic("order", msg.Order)
+GOAL = Topic("goal_pose", PoseStamped)
+VELOCITY = Topic("cmd_vel", Twist, lossy=True)
 
 STATUS = Topic("status", msg.Status, latched=True)
 PROGRESS = Topic("progress", msg.Progress, latched=True)
@@ -74,7 +85,7 @@ TURN = Topic("turn", msg.Turn, latched=True)
 RECORDED_ROUNDS = Topic("taped", UInt64, latched=True)
 TRUTH = Topic("truth", msg.Truth, lossy=True)
 
-RECORDED = (IMU, JOINTS, STATE, CONTROL, TORQUE, TRUTH, POLICY, OUTCOME, EXPERIMENT)
+RECORDED = (IMU, JOINTS, POSE, STATE, CONTROL, TORQUE, TRUTH, POLICY, OUTCOME, EXPERIMENT)
 """What a rollout's bag holds."""
 
 
@@ -82,4 +93,5 @@ def driver_names(robot: Robot) -> dict[Topic, str]:
     """The names that a robot's drivers use. `RAW_IMU` is there only beside the default `IMU`."""
     given = robot.topics
     names = {IMU: given.imu, JOINTS: given.joints, TORQUE: robot.command_topic}
+    names |= {POSE: given.pose} if given.pose else {}
     return names | ({RAW_IMU: RAW_IMU.name} if given.imu == IMU.name else {})

@@ -6,9 +6,9 @@ from pathlib import Path
 from ballbot_learning import msg
 from ballbot_learning.bags.topic_recorder import FLIGHT_TIME, TopicRecorder
 from ballbot_learning.control.controller import NO_ROLLOUT
+from ballbot_learning.robot.parameters import DriveMode
 from ballbot_learning.ros.driver_messages import seconds
 from ballbot_learning.runs.incidents import save_incident
-from ballbot_learning.runs.run import Run
 from ballbot_learning.safety.guards import FALLING_TIME
 from ballbot_learning.safety.phase import Phase
 
@@ -22,8 +22,8 @@ class FlightRecorder:
     Events that are close together make one incident.
     """
 
-    def __init__(self, run: Run, recorder: TopicRecorder) -> None:
-        self._run, self._recorder = run, recorder
+    def __init__(self, folder: Path, mode: DriveMode, recorder: TopicRecorder) -> None:
+        self._folder, self._mode, self._recorder = folder, mode, recorder
         self._status = msg.Status(phase=Phase.DISARMED.value)
         self._heard_at = self._time = self._end = 0.0
         self._causes: list[str] = []
@@ -59,7 +59,8 @@ class FlightRecorder:
         if not (self._causes and (hurry or self._recorder.clock.now() > end)):
             return None
         messages = self._recorder.buffer.cut(NO_ROLLOUT, max(0.0, self._time - FLIGHT_TIME), end)
-        folder = save_incident(self._run, messages, "; then ".join(self._causes), self._time)
+        cause = "; then ".join(self._causes)
+        folder = save_incident(self._folder, messages, self._mode, cause, self._time)
         self._causes.clear()
         self._recorder.keeps_all = False
         return folder

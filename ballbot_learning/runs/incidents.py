@@ -15,6 +15,7 @@ from ballbot_learning.bags.writer import write_bag
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.files import STAGING, commit, read_json, write_json
+from ballbot_learning.robot.parameters import DriveMode
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
 from ballbot_learning.robot.wheels import from_command
 from ballbot_learning.ros import topics
@@ -39,15 +40,17 @@ class IncidentSignals(NamedTuple):
     commands: Array
 
 
-def save_incident(run: Run, messages: RolloutMessages, cause: str, time: float) -> Path:
-    """Add an incident to a run, whole or not at all."""
+def save_incident(
+    run: Path, messages: RolloutMessages, mode: DriveMode, cause: str, time: float
+) -> Path:
+    """Add an incident to the folder of a run or a drive, whole or not at all."""
     numbers = [int(path.name) for path in _folders(run)]
-    final = run.path / f"incidents/{max(numbers, default=-1) + 1:04}"
+    final = run / f"incidents/{max(numbers, default=-1) + 1:04}"
     staging = final.with_name(STAGING)
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
     try:
-        write_bag(folder := staging / final.name, messages.entries, run.config.robot.drive.mode)
+        write_bag(folder := staging / final.name, messages.entries, mode)
         saved = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
         write_json(folder / "incident.json", {"cause": cause, "time": time, "saved": saved})
         commit(folder, final)
@@ -59,7 +62,9 @@ def save_incident(run: Run, messages: RolloutMessages, cause: str, time: float) 
 def incidents(run: Run) -> list[Incident]:
     """A run's incidents, oldest first."""
     kinds = {"cause": str, "time": float, "saved": str}
-    return [Incident(path, **read_json(path / "incident.json", kinds)) for path in _folders(run)]
+    return [
+        Incident(path, **read_json(path / "incident.json", kinds)) for path in _folders(run.path)
+    ]
 
 
 def motion_in(incident: Incident, config: Config) -> IncidentSignals:
@@ -90,5 +95,5 @@ def _three(data: bytes) -> list[float]:
     return [*decode(topics.TORQUE, data).data, *[np.nan] * WHEELS][:WHEELS]
 
 
-def _folders(run: Run) -> list[Path]:
-    return sorted(run.path.glob("incidents/[0-9]*[0-9]"))
+def _folders(run: Path) -> list[Path]:
+    return sorted(run.glob("incidents/[0-9]*[0-9]"))

@@ -29,7 +29,7 @@ class RolloutStore:
         self._run = run
         known = plugins or not run.config.task.needs_plugin
         self._cost = run.config.cost(plugins or NO_PLUGINS) if known else None
-        self._latest: dict[int, Trajectory] = {}
+        self._latest: dict[int, RolloutMessages] = {}
 
     def add(self, messages: RolloutMessages, outcome: Outcome) -> Record:
         """Judge a rollout, and write it. One with a gap is excluded whatever its outcome."""
@@ -47,10 +47,18 @@ class RolloutStore:
     def rollout(self, number: int) -> Rollout:
         """A rollout that counts, from its bag."""
         run = self._run
-        along = self._latest.get(number) or self._read(number)
-        return Rollout(
-            run.policy(number), along, run.records[number].result is RolloutResult.ABORTED
-        )
+        messages = self._latest.get(number) or self.read(number)
+        aborted = run.records[number].result is RolloutResult.ABORTED
+        return Rollout(run.policy(number), self.verified(messages), aborted, messages.radii)
+
+    def read(self, number: int) -> RolloutMessages:
+        """The control steps in a rollout's bag."""
+        bag = Bag(self._run.bag(number))
+        name = f"{NAMESPACE}/{topics.CONTROL.name}"
+        controls = [(message.time, message.data) for message in bag if message.topic == name]
+        if bag.losses:
+            raise RecordError(bag.losses[0])
+        return RolloutMessages(number, {topics.CONTROL: controls})
 
     def damage(self) -> dict[int, str]:
         """What is wrong with each counted rollout that can no longer be read."""
@@ -91,16 +99,10 @@ class RolloutStore:
         run.begin(policy)
         measured: Measurements | str = messages.defect(run.config.limits.gap)
         if not measured:
-            self._latest = {messages.rollout: (along := messages.trajectory())}
-            measured = Measurements(along, messages.true_trajectory(), messages.waits)
+            self._latest = {messages.rollout: messages}
+            measured = Measurements(
+                messages.trajectory(), messages.true_trajectory(), messages.waits
+            )
         trial = Trial(policy, Purpose(trials[0].purpose), trials[0].iteration)
         assert self._cost, "a store that writes is given the plug-ins"
         return record_of(outcome, trial, measured, ledger, run.config, self._cost)
-
-    def _read(self, number: int) -> Trajectory:
-        bag = Bag(self._run.bag(number))
-        name = f"{NAMESPACE}/{topics.CONTROL.name}"
-        controls = [(message.time, message.data) for message in bag if message.topic == name]
-        if bag.losses:
-            raise RecordError(bag.losses[0])
-        return self.verified(RolloutMessages(number, {topics.CONTROL: controls}))

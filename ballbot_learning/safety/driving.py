@@ -61,6 +61,8 @@ class Driving:
         self._supervisor, self._standby = supervisor, standby
         self._delay = loop_delay(robot)
         self._heard, self._sequence = 0, -1
+        self.barred = ""
+        """A reason from outside for which nothing may be driven."""
 
     @property
     def situation(self) -> Situation:
@@ -84,10 +86,11 @@ class Driving:
     def obstacle(self) -> str:
         """What rules driving out until the operator acts, or an empty string."""
         supervisor = self._supervisor
-        if supervisor.fault:
-            return supervisor.waiting_for()
+        if self.barred or supervisor.fault:
+            return self.barred or supervisor.waiting_for()
         if not supervisor.armed:
-            return "" if supervisor.arms_itself else "the robot is not armed"
+            soon = supervisor.arms_itself and not supervisor.experiment
+            return "" if soon else "the robot is not armed"
         going = supervisor.running and not supervisor.gate.finished
         return "the run is going; pause first" if going else ""
 

@@ -2,6 +2,7 @@
 
 import math
 
+import casadi
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import expm
@@ -9,6 +10,7 @@ from scipy.linalg import expm
 from ballbot_learning.control.allocation import DriveCondition
 from ballbot_learning.control.lqr import lqr_gain
 from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.dynamics import rest_state
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
@@ -18,6 +20,9 @@ from ballbot_learning.robot.state import (
     PHI_Y,
     PHI_Y_RATE,
     PITCH,
+    PITCH_RATE,
+    ROLL,
+    ROLL_RATE,
     STATE_SIZE,
     WHEELS,
     YAW,
@@ -27,11 +32,16 @@ from ballbot_learning.robot.state import (
     tilt,
     tilts,
 )
+from ballbot_learning.robot.wheels import top_speed
 from ballbot_learning.safety.limits import Limits
 from ballbot_learning.safety.reserve import SLIPPING, TorqueReserve
 
 BRAKING_MARGIN = 1.25
 """A heavier robot with a slower drive than the model's needs this much more room to stop."""
+WALL_SCALE = 1.0
+"""In m. To a planner, so much past a wall is as bad as twice another limit's square."""
+USABLE_SPEED = 0.8
+"""The share of a voltage drive's top speed at which some torque is left."""
 _BRAKING_TIMES = np.arange(0, 4.1, 0.5)
 """At which the braking path is sampled, in s."""
 
@@ -49,6 +59,7 @@ class Envelope:
     def __init__(self, robot: Robot, limits: Limits) -> None:
         self._limits, self._radius = limits, robot.ball.radius
         linear = linearise(robot)
+        self._pole, self._top_speed = linear.pole, USABLE_SPEED * top_speed(robot)
         self._reserve = TorqueReserve(robot, limits.effort)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate, limits.firmness)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
@@ -109,6 +120,45 @@ class Envelope:
         broken = np.array([self._reserve.shortage(*moment) not in allowed for moment in moments])
         broken |= self.outside(self._braking(states)).any(axis=1)
         return self.violation(*moments[broken.argmax()]) if broken.any() else ""
+
+    def excess(self, state: Symbolic, torque: Symbolic, share: float) -> Symbolic:
+        """A column that is positive where a state and its torque pass a `share` of the limits.
+
+        It is a smooth stand-in for `violation`, for a planner. Tilt, speed, lean and torque are
+        bounded alike in all directions, and the braking path keeps a margin to the walls.
+        """
+        limits, angles, rates = self._limits, state[[ROLL, PITCH]], state[[ROLL_RATE, PITCH_RATE]]
+        velocity = state[[PHI_X_RATE, PHI_Y_RATE]]
+        most_lean, most_torque = self._reserve.bounds()
+        lean = angles - self._rest[[ROLL, PITCH]] + rates / self._pole
+        sizes = (
+            angles / limits.tilt,
+            self._radius * velocity / min(limits.speed, self._top_speed),
+            lean / most_lean,
+            torque / most_torque,
+        )
+        leaning = state[:YAW] - self._rest
+        ahead, left = (
+            casadi.DM(part.T) @ leaning for part in (self._by_lean.real, self._by_lean.imag)
+        )
+        cos, sin = casadi.cos(state[YAW]), casadi.sin(state[YAW])
+        walls = []
+        for index, swing, (low, high) in (
+            (PHI_X, cos * ahead - sin * left, limits.room.x),
+            (PHI_Y, sin * ahead + cos * left, limits.room.y),
+        ):
+            path = (
+                self._radius * state[index]
+                + casadi.DM(self._by_velocity) * state[index + 1]
+                + swing
+            )
+            margin = min((1 - share) * WALL_SCALE, -low, high)
+            walls += [(path - high + margin) / WALL_SCALE, (low + margin - path) / WALL_SCALE]
+        return casadi.vertcat(*(casadi.sumsqr(size / share) - 1 for size in sizes), *walls)
+
+    def leaves_room(self, along: Trajectory) -> bool:
+        """Whether the braking path of any of a motion's states is outside the room."""
+        return bool(self.outside(self._braking(along.states)).any())
 
     def worst_moment(self, along: Trajectory) -> float:
         """The time, in s, at which a motion is hardest to catch, or first beyond the limits."""

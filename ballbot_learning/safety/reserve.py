@@ -11,11 +11,22 @@ from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
-from ballbot_learning.robot.state import PITCH, PITCH_RATE, ROLL, ROLL_RATE, WHEELS, Values
+from ballbot_learning.robot.state import (
+    PITCH,
+    PITCH_RATE,
+    ROLL,
+    ROLL_RATE,
+    STATE_SIZE,
+    WHEELS,
+    Values,
+)
 
 FULL_GRIP = 0.99
 """The share of the grip from which a wheel counts as slipping."""
 SLIPPING = "a wheel would slip at robot.wheels.friction; a gentler task needs less torque"
+
+_DIRECTIONS, _PROBE = 12, 0.1
+"""The bounds are scaled from leans of so many rad, in so many directions."""
 
 
 class TorqueReserve:
@@ -72,6 +83,24 @@ class TorqueReserve:
             left = min(limit, full - sign * emf) - sign * (slope + friction)
             shares.append(abs(needed) / max(left, min(limit, full) / 10))
         return max(shares)
+
+    def bounds(self) -> tuple[float, float]:
+        """The largest lean, in rad, and norm of the torques, in N m, for any direction at rest."""
+        lean, torque = math.inf, math.inf
+        upright = [0.0] * STATE_SIZE  # The largest torque begins a lean, before that adds grip.
+        for turn in range(_DIRECTIONS):
+            roll, pitch = (
+                _PROBE * part(math.tau * turn / _DIRECTIONS) for part in (math.cos, math.sin)
+            )
+            state = [self._rest[0] + roll, 0, self._rest[1] + pitch, *[0.0] * (STATE_SIZE - 3)]
+            holding = [
+                by_roll * roll + by_pitch * pitch for by_roll, by_pitch in self._torque_per_lean
+            ]
+            effort = self.effort(state, self.on_model(state, ZERO))
+            load = max(self._grip.load(upright, holding), max(map(abs, holding)) / self._limit)
+            lean = min(lean, _PROBE * self._most_effort / effort)
+            torque = min(torque, math.hypot(*holding) / load)
+        return lean, torque
 
     def slips(self, state: Values, condition: DriveCondition) -> bool:
         """Whether the torques use all of a wheel's grip."""

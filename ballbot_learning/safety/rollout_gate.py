@@ -8,6 +8,7 @@ from ballbot_learning.safety.outcomes import NO_USABLE_POLICY, Ledger, Outcome, 
 
 MOST_FAILURES = 5
 """So many excluded rollouts in a row stop a run, and so do as many aborts at its start."""
+FINISHED = "the run is finished"
 
 
 class RolloutGate:
@@ -68,6 +69,16 @@ class RolloutGate:
         else:
             return ""
         return f"{count}; the last: {ledger.last_reason}"
+
+    def why_not_discard(self) -> str:
+        """Why the last rollout cannot be dropped, or an empty string."""
+        if not self.recorded:
+            return "the last rollout is still being saved; ask again"
+        if self.failures_in_a_row > 0:
+            return "the last rollout is repeated anyway"
+        if not self.ledger.counted:
+            return "no rollout to discard"
+        return FINISHED if self.finished else ""
 
     def waiting_for(self) -> str:
         """What holds up the next rollout, or an empty string."""

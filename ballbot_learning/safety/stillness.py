@@ -31,7 +31,7 @@ _RATES = (ROLL_RATE, PITCH_RATE, YAW_RATE, PHI_X_RATE, PHI_Y_RATE)
 
 
 class StillnessDetector:
-    """Says for how long the robot has been still, and how far it has driven, in s and m.
+    """Says for how long the robot has been still, and how far on odometry alone, in s and m.
 
     Still means as slow as this robot gets: `slack` widens the bounds while it fails to settle, and
     shrinks once it has. `time` is a clock that runs on across gaps and a change of estimator.
@@ -83,5 +83,7 @@ class StillnessDetector:
             change = (-1 if settled else not still and self._held_for > SETTLING_TIME) * self.step
             change /= WIDENING_TIME
             self.slack = min(max(self.slack + change, 1.0), MOST_SLACK)
-        if speed > 2 * STILL_SPEED:
+        if estimate.anchored:
+            self.distance = 0.0
+        elif speed > 2 * STILL_SPEED:
             self.distance += speed * self.step

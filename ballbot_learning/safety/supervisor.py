@@ -17,7 +17,7 @@ from ballbot_learning.safety.guards import Guards
 from ballbot_learning.safety.limits import Limits
 from ballbot_learning.safety.outcomes import OPERATOR_ABORT, Outcome, RolloutResult
 from ballbot_learning.safety.phase import Phase
-from ballbot_learning.safety.rollout_gate import RolloutGate
+from ballbot_learning.safety.rollout_gate import FINISHED, RolloutGate
 from ballbot_learning.safety.stillness import STILL_BEFORE_ROLLOUT, StillnessDetector
 
 HOME_RADIUS = 0.15
@@ -30,21 +30,24 @@ SETTLING_TIMEOUT = 60.0
 MOST_FAILED_DRIVES = 3
 UNATTENDED_TIMEOUT = 10.0
 """How long, in s, a simulation waits for a robot that can be armed."""
+_NO_CONFIRM = "limits.confirm is off, so nothing waits for this"
 
 
 class Supervisor:
     """The state machine: it takes control steps and requests, and holds the controller's `command`.
 
     Without an operator (`attended` false), it arms and starts by itself, and never waits for
-    `anchor` or `confirm`. Without an `experiment`, the robot is only driven. A request that is not allowed raises `RefusedError`. Others enter under
-    `hazards` what they see that forbids arming and `reset`, and under `rollout_blocker` what the
-    next rollout must wait for.
+    `anchor` or `confirm`. Without an `experiment`, the robot is only driven. A request that is not
+    allowed raises `RefusedError`. Others enter under `hazards` what they see that forbids arming
+    and `reset`, and under `rollout_blocker` what the next rollout must wait for.
     """
 
-    def __init__(self, robot: Robot, limits: Limits, attended: bool, experiment: bool = True) -> None:
+    def __init__(
+        self, robot: Robot, limits: Limits, attended: bool, experiment: bool = True
+    ) -> None:
         self._radius = robot.ball.radius
         self._limits = limits
-        self.attended, self._experiment = attended, experiment
+        self.attended, self.experiment = attended, experiment
         self.permit = 0
         """It changes whenever the operator or a fault ends all driving."""
         self.guards = Guards(robot, limits)
@@ -67,9 +70,9 @@ class Supervisor:
 
     def arm(self) -> None:
         """Turn the torque on and balance here. This place is the start, and fixes the room."""
-        if self.armed and not (self.attended or self._experiment or self.fault):
+        if self.armed and not (self.attended or self.experiment or self.fault):
             return  # It has armed itself, a moment sooner than the operator.
-        refuse_if(self.armed and "already armed", self.why_not_arm())
+        refuse_if(self.why_not("arm"))
         self.home = BallAnglePose.of(self.control.estimate.state)
         self.motion.distance = 0.0
         self.guards.reset()
@@ -77,9 +80,7 @@ class Supervisor:
 
     def start(self) -> None:
         """Begin or continue the rollouts."""
-        refuse_if(not self._experiment and "there is no experiment: the robot is here to be driven")
-        refuse_if(self._latched(), not self.armed and "not armed", self.gate.problem)
-        refuse_if(self.gate.finished and "the run is finished")
+        refuse_if(self.why_not("start"))
         self._confirmed &= self.running
         self.running = True
         self._tries = 0
@@ -87,14 +88,14 @@ class Supervisor:
 
     def pause(self) -> None:
         """Finish this rollout, drive home, and wait there for `start`."""
-        refuse_if(not self.running and "the run is not going")
+        refuse_if(self.why_not("pause"))
         self.running = False
 
     def abort(
         self, result: RolloutResult = RolloutResult.ABORTED, reason: str = OPERATOR_ABORT
     ) -> None:
         """End any motion now, and keep balancing where the robot is until `start`."""
-        refuse_if(not self.armed and "not armed")
+        refuse_if(self.why_not("abort"))
         self.running = False
         self.permit += 1
         self._end_rollout(result, reason)
@@ -102,27 +103,21 @@ class Supervisor:
 
     def discard(self) -> None:
         """Drop the running rollout, or else the last one, and repeat it."""
-        reason = "discarded by the operator"
-        counted = self.gate.ledger.counted
+        refuse_if(self.why_not("discard"))
+        reason, counted = "discarded by the operator", self.gate.ledger.counted
         if self.phase is Phase.ROLLOUT:
             self.interrupt(reason)
-            return
-        refuse_if(not self.gate.recorded and "the last rollout is still being saved; ask again")
-        refuse_if(self.gate.failures_in_a_row > 0 and "the last rollout is repeated anyway")
-        refuse_if(not counted and "no rollout to discard")
-        refuse_if(self.gate.finished and "the run is finished")
-        self.gate.report(Outcome(max(counted), RolloutResult.DISCARDED, reason))
+        else:
+            self.gate.report(Outcome(max(counted), RolloutResult.DISCARDED, reason))
 
     def confirm(self) -> None:
         """Allow the next rollout."""
-        refuse_if(not self._limits.confirm and "limits.confirm is off, so nothing waits for this")
-        refuse_if(self._latched(), not self.running and "the run is not going")
+        refuse_if(self.why_not("confirm"))
         self._confirmed = True
 
     def anchor(self) -> None:
         """Take the robot's present pose as the start mark."""
-        moving = self.phase not in (Phase.BALANCING, Phase.READY)
-        refuse_if(not self.armed and "not armed", moving and "the robot is on its way; pause first")
+        refuse_if(self.why_not("anchor"))
         self.home = BallAnglePose.of(self.control.estimate.state)
         self.permit += 1
         self.motion.distance = 0.0
@@ -138,15 +133,12 @@ class Supervisor:
 
     def reset(self) -> None:
         """Clear the latched fault. The run stays paused."""
-        persisting = self._trouble()
-        refuse_if(not self.fault and "no fault is latched")
-        refuse_if(self.armed and persisting and f"the fault persists: {persisting}")
+        refuse_if(self.why_not("reset"))
         self.fault, self._failed_drives = "", 0
 
     def sway(self) -> None:
         """Make the small motions from which commissioning measures the body."""
-        refuse_if(self._latched(), not self.armed and "not armed")
-        refuse_if((self.running or self.phase is not Phase.BALANCING) and "the robot is on its way")
+        refuse_if(self.why_not("sway"))
         self.order(Phase.DRIVING, Mode.SWAY)
 
     # What the operator is told
@@ -177,6 +169,34 @@ class Supervisor:
         """Whether the robot is ready for a rollout that recorder and learner have yet to allow."""
         return self.phase is Phase.READY and self.running and not self.gate.answered
 
+    def why_not(self, request: str) -> str:
+        """Why one of the operator's requests would be refused now, or an empty string."""
+        gate, phase, trouble, latched = self.gate, self.phase, self._trouble(), self._latched()
+        disarmed = not self.armed and "not armed"
+        idle = not self.running and "the run is not going"
+        no_run = not self.experiment and "there is no experiment: the robot is here to be driven"
+        standing = phase in (Phase.BALANCING, Phase.READY)
+        reasons: dict[str, list[str | bool]] = {
+            "arm": [self.armed and "already armed", self.why_not_arm()],
+            "start": [no_run, latched, disarmed, gate.problem, gate.finished and FINISHED],
+            "pause": [no_run, idle],
+            "abort": [disarmed],
+            "discard": [no_run, phase is not Phase.ROLLOUT and gate.why_not_discard()],
+            "confirm": [not self._limits.confirm and _NO_CONFIRM, latched, idle],
+            "anchor": [disarmed, not standing and "the robot is on its way; pause first"],
+            "reset": [
+                not self.fault and "no fault is latched",
+                self.armed and trouble and f"the fault persists: {trouble}",
+            ],
+            "cut_torque": [],
+            "sway": [
+                latched,
+                disarmed,
+                (self.running or not standing) and "the robot is on its way",
+            ],
+        }
+        return str(next(filter(None, reasons[request]), ""))
+
     def why_not_arm(self) -> str:
         """What stands in the way of arming, or an empty string."""
         return (
@@ -193,13 +213,11 @@ class Supervisor:
             return self.why_not_arm() or "waiting for arm"
         if self.fault or self.gate.problem:
             return self._latched() or self.gate.problem
-        if not self._experiment:
+        if not self.experiment:
             return "" if self.phase is Phase.DRIVING else "waiting for a goal or cmd_vel"
         if self.gate.finished:
             home = self.phase is Phase.BALANCING
-            return "the run is finished" + (
-                ": hold the robot, then send cut_torque" if home else ""
-            )
+            return FINISHED + (": hold the robot, then send cut_torque" if home else "")
         if not self.running:
             return "waiting for start"
         if self.phase is not Phase.READY:
@@ -227,7 +245,7 @@ class Supervisor:
         elif not self.attended:
             if self.arms_itself and not self.why_not_arm():
                 self.arm()
-                self.running = self._experiment
+                self.running = self.experiment
             elif self._age > UNATTENDED_TIMEOUT:
                 self.latch(self.why_not_arm() or "the torque is off")
 

@@ -18,6 +18,12 @@ def gaussian_vectors(seed: int) -> Iterator[Vector]:
         yield from random.standard_normal((1024, 3)).tolist()
 
 
+def as_in_a_message(stamp: float) -> float:
+    """A stamp, rounded as a message holds it."""
+    seconds, nanoseconds = divmod(round(stamp * 1e9), 10**9)
+    return seconds + nanoseconds * 1e-9
+
+
 class Sensors:
     """A noisy IMU and quantised encoders."""
 

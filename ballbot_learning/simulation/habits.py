@@ -8,6 +8,7 @@ from ballbot_learning.robot.rotation import ZERO, Vector, add
 from ballbot_learning.robot.samples import ImuSample, JointRateSample, Joints, JointSample, Sample
 from ballbot_learning.robot.state import GRAVITY, WHEELS
 from ballbot_learning.robot.wheels import transmission
+from ballbot_learning.simulation.devices import as_in_a_message
 from ballbot_learning.simulation.plants import PlantState
 from ballbot_learning.simulation.settings import Habits
 
@@ -153,5 +154,4 @@ class DriverHabits:
         habits = self._habits
         jitter = habits.imu_jitter if isinstance(sample, ImuSample) else habits.joint_jitter
         stamp = time + self._random.uniform(-jitter, jitter) if jitter else sample.stamp
-        seconds, nanoseconds = divmod(round(stamp * 1e9), 10**9)  # As a message holds it.
-        return sample._replace(stamp=seconds + nanoseconds * 1e-9)
+        return sample._replace(stamp=as_in_a_message(stamp))

@@ -41,6 +41,9 @@ FaultKind = Literal[
     "drive_speed_limit",
     "drive_trips",
     "push",
+    "pose_silent",
+    "pose_frozen",
+    "pose_jump",
 ]
 
 
@@ -60,7 +63,8 @@ class Fault:
         1.0,
         "Its size: Hz for `*_slow`; the share of samples for `joints_repeated`; rad for "
         "`encoder_offset` and `orientation_outlier`; rad/s for `gyro_bias`, `drive_speed_limit` "
-        "and `drive_trips`; the command's unit for `drive_torque_limit`; s for `stamp_jump`",
+        "and `drive_trips`; the command's unit for `drive_torque_limit`; s for `stamp_jump`; "
+        "m for `pose_jump`",
         "",
         (-1e9, 1e9),
     )
@@ -111,6 +115,18 @@ class Habits:
 
 
 @dataclass(frozen=True)
+class Tracking:
+    """The motion capture that a simulated robot has if `robot.topics.pose` is given."""
+
+    rate: float = setting(
+        100.0, "Poses a second, at most one for each IMU sample", "Hz", (0.5, 1000)
+    )
+    delay: float = setting(0.03, "From a pose's moment to its arrival", "s", (0, 1))
+    noise: float = setting(0.0005, "Of its position; and four times this in rad", "m", (0, 0.2))
+    stamped_on_arrival: bool = setting(False, "Its stamp hides the delay")
+
+
+@dataclass(frozen=True)
 class SimulatorSettings:
     """The simulated robot. No other node reads these."""
 
@@ -123,6 +139,7 @@ class SimulatorSettings:
     raw_imu: bool = setting(False, "The IMU reports no orientation")
     heading: float = setting(0.0, "Heading at the start, in the IMU's world", "rad", HALF_TURN)
     habits: Habits = Habits()
+    pose: Tracking = Tracking()
     faults: tuple[Fault, ...] = setting((), "Faults and pushes to inject")
 
     def base_robot(self, model: Robot) -> Robot:

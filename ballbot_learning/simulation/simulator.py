@@ -18,6 +18,7 @@ from ballbot_learning.simulation.plants import Mechanics, PlantState, imperfecti
 from ballbot_learning.simulation.rigid import RigidMechanics
 from ballbot_learning.simulation.settings import Fault, Habits, SimulatorSettings
 from ballbot_learning.simulation.simulated_operator import GESTURES, LYING, SimulatedOperator
+from ballbot_learning.simulation.tracking import Tracker
 
 EPOCH = 1.0
 """The first stamp, since zero would mean that a driver sets none."""
@@ -55,6 +56,9 @@ class Simulator:
         self._physics = PhysicalHabits(robot, habits, seed)
         self._drivers = DriverHabits(habits, seed)
         self._sensors = Sensors(robot, flaws, settings.raw_imu)
+        self._tracker = (
+            Tracker(settings.pose, robot.ball.radius, seed) if model.topics.pose else None
+        )
         self._noise = gaussian_vectors(seed)
         self._command = [0.0] * WHEELS
         self._steps, self._released_at = 0, math.inf
@@ -101,7 +105,9 @@ class Simulator:
             force = add(force, self._motion.force, 1 / self._substeps)
         self._motion = self._motion._replace(force=force)
         self._steps += 1
-        return self._drivers.deliver(self.time + self.stamp_offset, *self._sense())
+        stamp, tracker = self.time + self.stamp_offset, self._tracker
+        poses = tracker.deliver(stamp, self._motion, self._active()) if tracker else []
+        return [*poses, *self._drivers.deliver(stamp, *self._sense())]
 
     def _move(self) -> None:
         physics, push = self._physics, [0.0, 0.0]
