@@ -74,7 +74,7 @@ limits:
   anchor_distance: 100
   confirm: false
 
-estimator: {use_orientation: true, gravity_time: 3}
+estimator: {use_orientation: true, gravity_time: 3, pose_offset: [0, 0, 0]}
 
 simulator:
   robot: null
@@ -103,4 +103,5 @@ simulator:
     cogging: 0
     roller_bumps: 0
     speed_loop: 120
+  pose: {rate: 100, delay: 0.03, noise: 0.0005, stamped_on_arrival: false}
   faults: []

@@ -71,7 +71,7 @@ def test_a_file_as_it_is_really_saved_gives_the_same_values(content):
         ("task: !!omap [a: 1, a: 2]", "does not fit its !! tag"),
         ("limits: {confirm: !!bool maybe}", "does not fit its !! tag 'maybe'"),
         ("robot: {topics: {imu: my imu}}", r"robot\.topics\.imu is 'my imu'"),
-        ("robot: {topics: {imu: a, joints: a}}", "three different topics"),
+        ("robot: {topics: {imu: a, joints: a}}", "different topics"),
         ("simulator: {robot: {body: {mas: 3}}}", r"simulator\.robot\.body\.mas; did you mean"),
     ],
     ids=lambda text: text[:30],

@@ -189,11 +189,22 @@ def test_a_stream_of_velocities_that_outlasts_a_fault_must_pause_before_it_count
 
 
 def test_a_push_on_the_way_is_caught_and_the_goal_is_still_reached():
-    goal = at_speed(rig := rig_with(config=Config().updated({"limits": {"effort": 0.3}})), 2.5, 0)
-    rig.plant.inject(Fault("push", duration=0.15, force=(0, 90)))
+    goal = at_speed(rig := rig_with(config=Config().updated({"limits": {"effort": 0.25}})), 2.5, 0)
+    rig.plant.inject(Fault("push", duration=0.15, force=(0, 130)))
     run_until(rig, lambda: rig.supervisor.phase is Phase.BALANCING, 1)
     run_until(rig, lambda: goal.done)
     assert (goal.problem, rig.supervisor.fault, rig.falls) == ("", "", 0)
+
+
+def test_a_robot_that_is_pushed_out_of_the_room_can_be_sent_back():
+    rig = armed(rig_with(config=Config().updated({"limits": {"room": {"x": [-1, 0.3]}}})))
+    rig.plant.inject(Fault("push", duration=0.5, force=(40, 0)))
+    run_until(rig, lambda: "left limits.room" in rig.supervisor.fault)
+    rig.supervisor.reset()
+    run_until(rig, lambda: rig.loop.navigator.situation.ready)
+    assert rig.pose[0] > 0.3
+    rig.go_to(0, 0)
+    assert rig.pose == pytest.approx((0, 0, 0), abs=0.03)
 
 
 def test_a_steady_curve_is_followed():

@@ -55,7 +55,7 @@ def test_separate_processes_give_the_same_result_however_they_are_scheduled(fini
         health = observer.watch(topics.DIAGNOSTICS._replace(name="diagnostics"))
         wait_for(lambda: saved("runs/latest"))
         nodes = children(launcher)
-        assert len(nodes) == 6
+        assert len(nodes) == 7
         outside = {
             name
             for name, _ in observer.node.get_topic_names_and_types()

@@ -42,7 +42,7 @@ def test_a_run_reports_replays_executes_serves_as_bags_and_resumes(name, driven,
 
 def test_its_robot_file_still_describes_the_default():
     assert "torque_mismatch" in (STORED / "rezero.yaml").read_text()
-    assert load_config(STORED / "rezero.yaml") == Config()
+    assert load_config(STORED / "rezero.yaml") == Config().updated({"planner": {"basis_count": 15}})
 
 
 def test_its_example_learns_with_its_own_cost():

@@ -163,7 +163,9 @@ def test_package_xml_names_every_library_that_is_imported():
     manifest = (ROOT / "package.xml").read_text().lower()
     for path in (ROOT / "ballbot_learning").rglob("*.py"):
         for node in (
-            () if path.parent.name in ("msg", "srv") else ast.walk(ast.parse(path.read_text()))
+            ()
+            if path.parent.name in ("action", "msg", "srv")
+            else ast.walk(ast.parse(path.read_text()))
         ):
             names = [node.module] if isinstance(node, ast.ImportFrom) else []
             names += [alias.name for alias in node.names] if isinstance(node, ast.Import) else []

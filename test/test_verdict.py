@@ -84,7 +84,8 @@ def test_a_verdict_without_a_usable_policy_is_a_problem():
 
 
 def test_from_python_too_a_run_of_aborts_ends_after_five():
-    summary = learn(Config().updated({"task": {"duration": 15}})).summary
+    lopsided = {"robot": {"body": {"center_of_mass": [0.02, 0, 0.1956]}}}
+    summary = learn(Config().updated({"simulator": lopsided})).summary
     assert (summary["finished"], summary["rollouts"], summary["aborted"]) == (False, 5, 5)
     assert summary["problem"].startswith("no usable policy")
 

@@ -7,14 +7,13 @@ import numpy as np
 
 from ballbot_learning.control.cost import Cost, Terms
 from ballbot_learning.control.ilqg import Ilqg, Plan
-from ballbot_learning.control.lqr import FIRM_POSITION_WEIGHT, crossover, lqr_gain
+from ballbot_learning.control.lqr import FIRM_POSITION_WEIGHT, at_headings, crossover, lqr_gain
 from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.drives import loop_delay
 from ballbot_learning.robot.dynamics import rest_state
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import (
-    PHI_X,
     PITCH,
     PITCH_RATE,
     ROLL,
@@ -80,9 +79,4 @@ def with_balancing_gains(plan: Plan, robot: Robot) -> Plan:
     lets go of it before the end.
     """
     gain = lqr_gain(robot, 1 / robot.imu.rate, position_weight=FIRM_POSITION_WEIGHT)
-    gains = np.array(np.broadcast_to(gain, plan.gains.shape))
-    # That law acts in the heading's frame.
-    turn = np.exp(1j * plan.trajectory.states[:-1, YAW])[:, None, None]
-    ball = turn * (gain[:, PHI_X : PHI_X + 2] + 1j * gain[:, PHI_X + 2 :])
-    gains[..., PHI_X:] = np.concatenate([ball.real, ball.imag], axis=2)
-    return replace(plan, gains=gains)
+    return replace(plan, gains=at_headings(gain, plan.trajectory.states[:-1, YAW]))

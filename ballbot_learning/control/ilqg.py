@@ -13,7 +13,7 @@ import numpy as np
 from casadi import SX
 
 from ballbot_learning.control.cost import Cost
-from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.control.lqr import at_headings, lqr_gain
 from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import PlanningError
@@ -21,7 +21,7 @@ from ballbot_learning.robot.compiled import Compiled, Symbolic, function
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.linear import StepJacobians
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PITCH, ROLL, STATE_SIZE, WHEELS, Array
+from ballbot_learning.robot.state import PITCH, ROLL, STATE_SIZE, WHEELS, YAW, Array
 
 MAX_PASSES = 200
 """Backward passes in one descent."""
@@ -98,9 +98,17 @@ class Ilqg:
             function([model.state], [terminal, gradient, casadi.vec(hessian)])
         )
 
-    def solve(self, start: Array, max_torque: float) -> Plan:
-        """Find a locally optimal plan from `start` that keeps within `max_torque`."""
-        plan = self._descend(self._first_guess(start), _Bounds())
+    def solve(self, start: Array, max_torque: float, guide: Array | None = None) -> Plan:
+        """Find a locally optimal plan from `start` that keeps within `max_torque`.
+
+        The search begins with the LQR along a `guide` of n x 10 states, if there is one.
+        """
+        if guide is None:
+            guess = self._first_guess(start)
+        else:
+            gains = at_headings(self._lqr, guide[:, YAW])
+            guess = self._roll(start, guide, np.zeros(WHEELS), gains, _Bounds())
+        plan = self._descend(guess, _Bounds())
         if plan.peak_torque <= max_torque:
             return plan
         # A clipped torque has no feedback, so on this unstable plant the control-limited pass

@@ -68,3 +68,12 @@ def lqr_gain(
         if np.abs(np.linalg.eigvals(a + b @ gain)).min() >= np.exp(-period * fastest):
             return gain
         effort *= 2
+
+
+def at_headings(gain: Array, headings: Array) -> Array:
+    """A 3 x 10 gain that acts in the heading's frame, as n x 3 x 10 gains in a fixed one."""
+    gains = np.tile(gain, (len(headings), 1, 1))
+    turn = np.exp(1j * headings)[:, None, None]
+    ball = turn * (gain[:, PHI_X : PHI_X + 2] + 1j * gain[:, PHI_X + 2 :])
+    gains[..., PHI_X:] = np.concatenate([ball.real, ball.imag], axis=2)
+    return gains

@@ -16,6 +16,13 @@ class Room:
         """A point's distance from the nearest wall, in m; negative outside."""
         return min(x - self.x[0], self.x[1] - x, y - self.y[0], self.y[1] - y)
 
+    def holding(self, x: float, y: float, margin: float) -> "Room":
+        """This room, widened where a point has less than a `margin` to a wall."""
+        return Room(
+            (min(self.x[0], x - margin), max(self.x[1], x + margin)),
+            (min(self.y[0], y - margin), max(self.y[1], y + margin)),
+        )
+
     @property
     def outline(self) -> list[tuple[float, float]]:
         """The corners in order, back to the first."""

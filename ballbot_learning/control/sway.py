@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ballbot_learning.control.route import FlatModel, Waypoint
-from ballbot_learning.robot.state import Array, BallAnglePose
+from ballbot_learning.robot.state import YAW_RATE, Array, BallAnglePose
 
 SWAY_TIME = 8.0
 """In s."""
@@ -38,9 +38,11 @@ class Sway:
             for part, share in TONES
         )
         flat = (_DIAGONAL * np.asarray(progress)).tolist()
-        yaw = (TURN * _tone(age, TURN_FREQUENCY)).tolist()
-        flat[0], yaw[0] = self._pose.place + flat[0], self._pose.yaw + yaw[0]
-        return model.waypoint(flat, yaw, heading)
+        turn, rate, acceleration = (TURN * _tone(age, TURN_FREQUENCY)[:3]).tolist()
+        flat[0] += self._pose.place
+        # The body is fitted on the linear model, in which turning and leaning simply add up.
+        state, torque = model.waypoint(flat, (self._pose.yaw + turn, 0, acceleration), heading)
+        return Waypoint([*state[:YAW_RATE], rate, *state[YAW_RATE + 1 :]], torque)
 
 
 def _tone(time: float, frequency: float) -> Array:

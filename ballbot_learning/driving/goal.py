@@ -5,13 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ballbot_learning.control.room import Room
-from ballbot_learning.driving.goal_planner import LONGEST_ROUTE
+from ballbot_learning.driving.goal_planner import GOAL_MARGIN, LONGEST_ROUTE
 from ballbot_learning.errors import refuse_if
 from ballbot_learning.robot.state import BallAnglePose
 from ballbot_learning.safety.driving import Situation
 
-GOAL_MARGIN = 0.1
-"""A goal must be this far from the walls, in m, since the ball swings past it."""
 NEAR, ALIGNED = 0.01, math.radians(0.6)
 STEADY_TIME = 0.3
 """A robot has arrived once it has been within these of its goal, in m and rad, for this many s."""

@@ -18,11 +18,13 @@ from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.friction import Friction
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.size import lean_effort
-from ballbot_learning.robot.state import YAW, Array, BallAnglePose, Values
+from ballbot_learning.robot.state import COORDINATES, RATES, YAW, Array, BallAnglePose, Values
 from ballbot_learning.safety.envelope import Envelope
 from ballbot_learning.safety.limited_planning import SHARES, with_limits
 from ballbot_learning.safety.limits import Limits
 
+GOAL_MARGIN = 0.1
+"""A goal must be this far from the walls, in m, since the ball swings past it."""
 LONGEST_ROUTE = 60.0
 """In s. Its samples must fit a few datagrams."""
 SHARE_OF_LIMITS = 0.85
@@ -36,13 +38,14 @@ BRISK_SPEED, BRISK_LEAN = 1.3, 1.5
 """A brisk route aims at these multiples of a drive's speed and lean, since it is screened."""
 TAIL, FIRM_END = 0.8, 300.0
 """After its duration a route comes to rest in so many s, under this multiple of the final cost."""
+_OUT_OF_REACH = "the goal is out of reach"
 
 
 class GoalPlanner:
     """Plans on a `fitted` robot, for a controller that runs on `model`.
 
-    A route minimises the paper's cost with the task's running `weights`, and ends at rest at the
-    goal. The balancing law makes up for the rest lean and for friction, so the route has neither.
+    A route minimises the paper's cost with the task's running `weights`, and then comes to rest at
+    the goal. The balancing law makes up for the rest lean and friction, so the route has neither.
     """
 
     def __init__(self, model: Robot, fitted: Robot, limits: Limits, weights: Weights) -> None:
@@ -51,13 +54,12 @@ class GoalPlanner:
         self._fitted = replace(fitted, body=body)
         drive = replace(fitted.drive, coulomb_friction=0.0, viscous_friction=0.0)
         self._smooth = replace(self._fitted, drive=drive)
-        self._limits = replace(
-            limits,
-            **{key: SHARE_OF_LIMITS * getattr(limits, key) for key in ("tilt", "speed", "effort")},
-        )
+        less = {key: SHARE_OF_LIMITS * getattr(limits, key) for key in ("tilt", "speed", "effort")}
         self.flat = FlatModel(self._smooth, limits)
-        self._envelope = Envelope(self._fitted, self._limits)
+        self._envelope = Envelope(self._fitted, replace(limits, **less))
+        self._room = limits.room
         self._to_model = lean_effort(model, fitted)
+        # Where torque is dearer than on Rezero, the cost would rather stop short of the goal.
         dear = max(1.0, weights.torque * lean_effort(fitted) ** 2 / Weights().torque)
         ends = {key: dear * value for key, value in vars(Weights()).items() if "final" in key}
         self._weights = replace(weights, **ends)
@@ -110,20 +112,29 @@ class GoalPlanner:
         duration = math.ceil(duration * ROUTE_RATE - 1e-6) / ROUTE_RATE
         task = Task((radius * x, radius * y), duration, turn, weights=self._weights)
         cost = _then_at_rest(task_cost(task, radius), duration)
+        # A robot that has been pushed to a wall, or past it, must be able to come back.
+        place = radius * origin.place
+        envelope = self._envelope.within(self._room.holding(place.real, place.imag, GOAL_MARGIN))
+
+        here = np.array(origin.express(start))
+        guide = self._guide(here, BallAnglePose(x, y, turn), duration)
 
         def solved(cost: Cost) -> tuple[Plan, Array, str]:
             solver = Ilqg(self._smooth, cost, duration + TAIL, ROUTE_RATE, MOST_PASSES)
-            plan = solver.solve(np.array(origin.express(start)), math.inf)
+            try:
+                plan = solver.solve(here, math.inf, guide)
+            except PlanningError as error:
+                raise PlanningError(_OUT_OF_REACH) from error
             states = origin.inverse().express_all(plan.trajectory.states)
             on_time = BallAnglePose.of(states[round(duration * ROUTE_RATE)])
             late = radius * abs(on_time.place - goal.place) > MOST_MISS
             states[-1] = goal.at_rest()
-            violation = self._violation(replace(plan.trajectory, states=states))
-            return plan, states, violation or "the robot does not get there" * late
+            violation = envelope.violation_along(self._with_friction(plan.trajectory, states))
+            return plan, states, violation or _OUT_OF_REACH * late
 
         plan, states, violation = solved(cost)
         if violation and hold_back:
-            priced = with_limits(cost, self._envelope, SHARES[0], plan.cost / duration, origin)
+            priced = with_limits(cost, envelope, SHARES[0], plan.cost / duration, origin)
             with contextlib.suppress(PlanningError):
                 plan, states, remaining = solved(priced)
                 violation = remaining and violation
@@ -131,11 +142,24 @@ class GoalPlanner:
             raise PlanningError(violation)
         return PlannedRoute(states, self._to_model * plan.trajectory.torques)
 
-    def _violation(self, along: Trajectory) -> str:
+    def _guide(self, start: Array, goal: BallAnglePose, duration: float) -> Array:
+        """Upright states along a cubic. From near the right headings, iLQG needs a step or two."""
+        steps = np.arange(round((duration + TAIL) * ROUTE_RATE))
+        s = np.minimum(steps / ROUTE_RATE / duration, 1)[:, None]
+        way, pace = (goal.at_rest() - start)[COORDINATES], duration * start[RATES]
+        states = np.zeros((len(steps), len(start)))
+        states[:, COORDINATES] = (
+            start[COORDINATES] + way * s * s * (3 - 2 * s) + pace * s * (1 - s) ** 2
+        )
+        states[:, RATES] = np.gradient(states[:, COORDINATES], 1 / ROUTE_RATE, axis=0)
+        states[:, :YAW] = 0
+        return states
+
+    def _with_friction(self, along: Trajectory, states: Array) -> Trajectory:
         drive, friction = self._fitted.drive, Friction(self._fitted)
         dry, viscous = drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
-        lost = [friction(state, dry, viscous) for state in along.states[:-1].tolist()]
-        return self._envelope.violation_along(replace(along, torques=along.torques + lost))
+        lost = [friction(state, dry, viscous) for state in states[:-1].tolist()]
+        return Trajectory(along.times, states, along.torques + lost)
 
 
 def _then_at_rest(cost: Cost, duration: float) -> Cost:

@@ -1,6 +1,8 @@
 """The check of a state, or of a whole motion, against the limits."""
 
+import copy
 import math
+from dataclasses import replace
 
 import casadi
 import numpy as np
@@ -9,6 +11,7 @@ from scipy.linalg import expm
 
 from ballbot_learning.control.allocation import DriveCondition
 from ballbot_learning.control.lqr import lqr_gain
+from ballbot_learning.control.room import Room
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.dynamics import rest_state
@@ -73,6 +76,12 @@ class Envelope:
         back = linear.inverse_dynamics[1, 3] * self._by_lean[PITCH].real / self._radius
         self.overshoot = float(np.max((self._by_velocity / self._radius) ** 2 / 2 - back))
         """How far a catch may end past the place that the robot brakes for, in m for each m/s²."""
+
+    def within(self, room: Room) -> "Envelope":
+        """The same envelope in another room."""
+        other = copy.copy(self)
+        other._limits = replace(self._limits, room=room)
+        return other
 
     def violation(self, state: Values, condition: DriveCondition) -> str:
         """The limit that a robot with a state in the room's frame breaks, or an empty string."""
