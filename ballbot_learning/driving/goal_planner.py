@@ -36,15 +36,18 @@ MOST_MISS = 0.25
 """At the end of its duration a route is within so many m of its goal."""
 BRISK_SPEED, BRISK_LEAN = 1.3, 1.5
 """A brisk route aims at these multiples of a drive's speed and lean, since it is screened."""
-TAIL, FIRM_END = 0.8, 300.0
+TAIL, FIRM_END = 1.2, 300.0
 """After its duration a route comes to rest in so many s, under this multiple of the final cost."""
+DEAREST = 8.0
+"""Where a motion costs over so many times what it does on Rezero, the cost would stop well short of
+the goal. There the final weights rise with it."""
 _OUT_OF_REACH = "the goal is out of reach"
 
 
 class GoalPlanner:
     """Plans on a `fitted` robot, for a controller that runs on `model`.
 
-    A route minimises the paper's cost with the task's running `weights`, and then comes to rest at
+    A route minimises the paper's cost with the task's `weights`, and then comes to rest at
     the goal. The balancing law makes up for the rest lean and friction, so the route has neither.
     """
 
@@ -59,9 +62,9 @@ class GoalPlanner:
         self._envelope = Envelope(self._fitted, replace(limits, **less))
         self._room = limits.room
         self._to_model = lean_effort(model, fitted)
-        # Where torque is dearer than on Rezero, the cost would rather stop short of the goal.
-        dear = max(1.0, weights.torque * lean_effort(fitted) ** 2 / Weights().torque)
-        ends = {key: dear * value for key, value in vars(Weights()).items() if "final" in key}
+        dear = max(1.0, weights.torque * lean_effort(fitted) ** 2 / Weights().torque / DEAREST)
+        least = {key: dear * value for key, value in vars(Weights()).items() if "final" in key}
+        ends = {key: max(value, getattr(weights, key)) for key, value in least.items()}
         self._weights = replace(weights, **ends)
 
     def route(self, start: Values, goal: BallAnglePose, duration: float = 0.0) -> PlannedRoute:
