@@ -183,9 +183,24 @@ def test_a_stream_of_velocities_that_outlasts_a_fault_must_pause_before_it_count
     rig.supervisor.reset()
     stream(0.1, 2)
     assert rig.supervisor.phase is Phase.BALANCING
+    rig.loop.navigator.go_to(Goal(4, 0, 0, 1))
+    run_for(rig, 0.03)
+    rig.loop.navigator.command((0.1, 0, 0), rig.time + 2)
+    assert rig.loop.navigator.ignoring, "the time that planning took was no pause"
     stream(0, 1)
     stream(0.1, 1)
     assert rig.supervisor.phase is Phase.DRIVING
+
+
+def test_a_goal_that_waited_behind_the_planning_of_another_does_not_outlive_an_abort():
+    run_for(rig := armed(rig_with()), 0.7)
+    sent(rig, 1, 0)
+    run_until(rig, lambda: rig.supervisor.phase is Phase.DRIVING)
+    rig.supervisor.abort()
+    run_until(rig, lambda: not rig.loop.navigator.goal)
+    assert "stopped the robot" in sent(rig, 2, 0).problem
+    run_for(rig, 0.3)
+    assert not sent(rig, 2, 0).problem
 
 
 def test_a_push_on_the_way_is_caught_and_the_goal_is_still_reached():

@@ -133,3 +133,22 @@ def test_a_users_method_learns_under_launch_and_its_run_resumes_and_replays(shor
     assert (summary_of(Path("run"))["counted"], summary_of(Path("run"))["finished"]) == (9, True)
     (update,) = ballbot("replay", "run", "--plugin", plugin)["updates"]
     assert (update["policies"], update["deviation"]) == (9, pytest.approx(0, abs=1e-9))
+
+
+@pytest.mark.wall_clock
+def test_the_drive_launch_file_takes_goals_and_velocities_from_the_ros2_command():
+    with Observer("/sim") as observer, started(*LAUNCH, "drive.launch.py") as launcher:
+        truth = observer.watch(topics.TRUTH)
+        goal = ["/sim/go_to", "ballbot_learning/action/GoTo", "{pose: {pose: {position: {x: 1}}}}"]
+        assert "SUCCEEDED" in subprocess.check_output(
+            ["ros2", "action", "send_goal", *goal], text=True
+        )
+        assert 0.125 * truth[-1][1].state[6] == pytest.approx(1, abs=0.03)
+        twist = ["/sim/cmd_vel", "geometry_msgs/msg/Twist", "{linear: {y: 0.3}}"]
+        subprocess.run(["ros2", "topic", "pub", "-r", "10", "-t", "30", *twist], check=True)
+        time.sleep(4)
+        assert 0.125 * truth[-1][1].state[8] == pytest.approx(0.3 * 3.4, abs=0.1)
+        nodes = children(launcher)
+        os.killpg(launcher.pid, signal.SIGINT)
+        assert launcher.wait(20) == 0
+    assert not any(map(alive, nodes.values()))

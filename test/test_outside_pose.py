@@ -42,14 +42,15 @@ def test_without_it_the_wrong_wheels_miss_the_goal():
     assert miss(rig.plant, 3, 0) > 0.07
 
 
-@pytest.mark.parametrize("hidden", [False, True], ids=["stamped in time", "stamped on arrival"])
-def test_a_late_pose_gives_the_true_place_also_in_motion(hidden):
-    rig = Rig(tracked(delay=0.08, stamped_on_arrival=hidden))
+@pytest.mark.parametrize(("delay", "stamp_error"), [(0.8, 0), (0.3, 0.3), (0.03, -0.3)])
+def test_a_late_pose_gives_the_true_place_also_in_motion(delay, stamp_error):
+    config = tracked(delay=delay)
+    rig = Rig(config, with_poses(lambda s: s._replace(stamp=s.stamp + stamp_error), config))
     rig.go_to(3, 1, 1)
-    assert miss(rig.plant, 3, 1) < 0.02
-    assert rig.plant.state[YAW] == pytest.approx(1, abs=0.02)
+    assert miss(rig.plant.inner, 3, 1) < 0.02
+    assert rig.plant.inner.state[YAW] == pytest.approx(1, abs=0.02)
     rig.drive(-0.3, 0.5, 0, 3)
-    assert miss(rig.plant, *rig.pose[:2]) < 0.005
+    assert miss(rig.plant.inner, *rig.pose[:2]) < 0.005
     assert rig.supervisor.motion.distance == 0, "so anchor is never due"
 
 
@@ -81,6 +82,17 @@ def test_a_small_jump_that_lasts_is_followed_slowly():
         rig.balance(0.2)
         assert speed(rig.plant.state, BALL) < 0.15
     assert miss(rig.plant, -0.15, 0) < 0.02
+
+
+def test_a_localiser_that_settles_while_the_robot_stands_is_no_fault():
+    def sliding(sample):
+        x, y, z = sample.position
+        return sample._replace(position=(x + 0.02 * min(max(sample.stamp - 3, 0), 3), y, z))
+
+    rig = Rig(tracked(), with_poses(sliding, tracked()))
+    rig.balance(5)
+    rig.go_to(1, 0)
+    assert rig.supervisor.control.estimate.anchored
 
 
 def test_markers_on_top_of_the_body_are_borne_with_their_offset():

@@ -18,8 +18,10 @@ from ballbot_learning.safety.limits import Limits
 LEADS = (0.15, 0.4)
 """A route from a moving start departs so long after its planning begins, in s. If it comes too late
 for that, it is planned again with the second; after that the robot stops first."""
-LONGEST_PLANNING = 3.0
-"""In s. After a longer one, a goal is stale."""
+LONGEST_PLANNING = 2.5
+"""In s. So long a gap after planning is neither a stall nor a pause of the velocities."""
+PAUSE, BACKLOG_TIME = 1.5, 0.25
+"""In s: the silence that ends a stream of velocities, and the time to empty a queue of goals."""
 MOST_TRIES = 4
 """A goal is given up once so many of its routes have been cut short."""
 REPLACED = "a newer goal has replaced it"
@@ -43,11 +45,12 @@ class Navigator:
         self.situation = Situation()
         self.goal: Goal | None = None
         self.ignoring = ""
-        self._orders, self._tries, self._patience = orders, 0, COMMAND_LIFE
+        self._orders, self._tries, self._deaf_for = orders, 0, 0.0
+        self._backlog = "", -math.inf
         self._route: PlannedRoute | None = None
         self._planned: Goal | None = None
         self._velocity: Values | None = None
-        self._stream_heard = self._stream_allowed = self._stalled_at = -math.inf
+        self._stream_heard = self._stream_allowed = -math.inf
 
     def use(self, fitted: Robot | None) -> None:
         """Plan on a fitted robot from now on, or on the configured one."""
@@ -58,8 +61,9 @@ class Navigator:
         """Pursue a goal in place of all else. One that is refused at once changes nothing."""
         try:
             goal.check()
-            queued = abs(self.situation.time - self._stalled_at) < COMMAND_LIFE / 2
-            refuse_if(self.situation.obstacle, queued and STALLED)
+            reason, until = self._backlog
+            queued = 0 < until - self.situation.time <= BACKLOG_TIME + 1e-6
+            refuse_if(self.situation.obstacle, queued and reason)
             if self.situation.ready:
                 goal.locate(self.situation, self._robot.ball.radius, self._limits.room)
         except RefusedError as error:
@@ -80,7 +84,7 @@ class Navigator:
         Zeros leave a goal alone, since an idle joystick sends them. What is not finite means stop.
         """
         obstacle, moves = self.situation.obstacle, 0 < math.hypot(*velocity) < math.inf
-        if not (moves and 0 <= now - self._stream_heard <= COMMAND_LIFE):
+        if not moves or now - self._stream_heard > PAUSE + self._deaf_for:
             self.ignoring, self._stream_allowed = "", now
         self._stream_heard = now if moves else -math.inf
         if not obstacle:
@@ -100,13 +104,13 @@ class Navigator:
     def step(self, situation: Situation) -> Order | None:
         """Take the latest situation, and answer it."""
         before, self.situation = self.situation, situation
-        patience, self._patience = self._patience, COMMAND_LIFE
-        if not before.obstacle:
-            if situation.obstacle or situation.permit != before.permit:
-                self.stop(situation.obstacle or "the operator has stopped the robot")
-            elif situation.time - before.time > patience:
-                self.stop(STALLED)
-                self._stalled_at = situation.time
+        deaf_for, self._deaf_for = self._deaf_for, 0.0
+        stopped = situation.permit != before.permit and "the operator has stopped the robot"
+        stalled = situation.time - before.time > COMMAND_LIFE + deaf_for and STALLED
+        if not before.obstacle and (reason := situation.obstacle or stopped or stalled):
+            self.stop(reason)
+            if stalled or deaf_for:  # Goals from before the stop may still be in a queue.
+                self._backlog = reason, situation.time + BACKLOG_TIME
         if situation.ready and not situation.driving:
             self._prepared()
         try:
@@ -150,7 +154,7 @@ class Navigator:
             if self._route and situation.driving and situation.order == self._orders:
                 start = self._route.after(departure - situation.departure).state
         assert goal.target
-        self._patience = LONGEST_PLANNING
+        self._deaf_for = LONGEST_PLANNING
         try:
             route = planner.route(start, goal.target, goal.duration)
         except PlanningError:
@@ -173,5 +177,5 @@ class Navigator:
     def _prepared(self) -> GoalPlanner:
         if not self._planner:
             self._planner = GoalPlanner(self._robot, self._fitted, self._limits, self._weights)
-            self._patience = LONGEST_PLANNING
+            self._deaf_for = LONGEST_PLANNING
         return self._planner

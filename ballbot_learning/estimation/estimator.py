@@ -198,6 +198,8 @@ class Estimator:
     def _correct_pose(self, outside: OutsidePose) -> None:
         """A pose is dated by its stamp if that is on the IMU's clock, and else by its arrival."""
         clock = self._clock
+        if self._odometry.standing:
+            outside.try_again()
         while self._poses:
             sample, arrival = self._poses.popleft()
             age = clock.stamp - sample.stamp

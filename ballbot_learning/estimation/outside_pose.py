@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballbot_learning.estimation.memory import Memory
-from ballbot_learning.estimation.pose_filter import DELAY, SCALE, PoseFilter
+from ballbot_learning.estimation.pose_filter import DELAY, PoseFilter
 from ballbot_learning.estimation.pose_gate import PoseGate, Verdict
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.parameters import Robot
@@ -67,7 +67,7 @@ class OutsidePose(Memory):
         """
         on_floor = abs(self.height / self._radius - 1) < MOST_HEIGHT_ERROR
         steady = self.gate.noise[0] / self.gate.samples < KNOWN_HEIGHT**2
-        known = self.filter.covariance[SCALE, SCALE] < KNOWN_SCALE**2
+        known = self.filter.scale_error < KNOWN_SCALE
         wheels = self._wheel_radius * abs(self.filter.scale)
         return self.height if on_floor and steady else 0.0, wheels if known else 0.0
 
@@ -101,6 +101,13 @@ class OutsidePose(Memory):
         self.gap = ((gap - shift).real, (gap - shift).imag, turn - turned)
         ball = (place.real / radius, rate.real, place.imag / radius, rate.imag)
         return [*state[:YAW], state[YAW] + heading + turned, state[YAW + 1], *ball]
+
+    def try_again(self) -> None:
+        """Give a pose that had other axes or units a new chance. Call it while the wheels stand."""
+        if self._misscaled:
+            (x, y, correction), now = self.place, self.ways[-1]
+            self.filter = PoseFilter.at(now, (complex(x, y), now[3] + correction))
+            self.gate, self.gap, self.used_at = PoseGate(), ZERO, -math.inf
 
     def take(self, sample: PoseSample, age: float) -> None:
         """Take a pose that is `age` s older than the last state, by its stamp."""
@@ -137,15 +144,16 @@ class OutsidePose(Memory):
         return abs(self.filter.scale - 1) > MOST_SCALE_ERROR
 
     def _odometry_at(self, time: float) -> tuple[Array, Array]:
-        """The way at a recent time, and the rates of x, y and yaw there."""
-        ways = self.ways
-        time = min(max(time, ways[0, 0]), ways[-1, 0] + WAY_PERIOD)
-        index = min(max(int(np.searchsorted(ways[:, 0], time)), 1), len(ways) - 1)
-        change = ways[index] - ways[index - 1]
-        slope = change / max(change[0], 1e-4)
-        velocity = cmath.rect(1, self.place[2]) * complex(*slope[1:3])
-        way = ways[index] + slope * (time - ways[index, 0])
-        return way, np.array([velocity.real, velocity.imag, slope[3]])
+        """The way at a recent time, and the rates of x, y and yaw over that time's own error."""
+        ways, doubt = (
+            self.ways,
+            2 * math.sqrt(self.filter.covariance[DELAY, DELAY]) + WAY_PERIOD / 2,
+        )
+        times = np.clip(time, ways[0, 0], ways[-1, 0]) + np.array([-doubt, 0, doubt])
+        before, way, after = np.transpose([np.interp(times, ways[:, 0], each) for each in ways.T])
+        _, x, y, turn = (after - before) / max(after[0] - before[0], 1e-3)
+        velocity = cmath.rect(1, self.place[2]) * complex(x, y)
+        return way, np.array([velocity.real, velocity.imag, turn])
 
 
 def _part(gap: complex, step: float, fastest: float) -> complex:

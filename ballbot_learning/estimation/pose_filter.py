@@ -13,8 +13,10 @@ SLIP, CREEP = 0.005, 0.0005
 """The odometry's position errs by so many m over 1 m of its way, and over 1 s."""
 TURN_ERROR, DRIFT = 0.005, 0.002
 """Its heading errs by so many rad over 1 rad of turning, and over 1 s."""
-SCALE_ERROR, DELAY_ERROR = 0.03, 0.04
+SCALE_ERROR, DELAY_ERROR = 0.03, 0.15
 """Its scale and direction may be wrong by this share, and a pose's stamp by so many s."""
+FIRST_WAY = 0.3
+"""The scale is not estimated within so many m of the start, where sway would mislead it."""
 X, Y, HEADING, SCALE, SKEW, DELAY, ORIGIN_X, ORIGIN_Y, ORIGIN_YAW = range(9)
 _POSE, _ORIGIN = slice(X, SCALE), slice(ORIGIN_X, None)
 Pose = tuple[complex, float]
@@ -22,7 +24,7 @@ Pose = tuple[complex, float]
 
 
 def _prior() -> Array:
-    return np.diag([0, 0, 0, SCALE_ERROR, SCALE_ERROR, DELAY_ERROR, 0, 0, 0]) ** 2
+    return np.diag(np.eye(9)[DELAY] * DELAY_ERROR**2)
 
 
 @dataclass
@@ -39,6 +41,19 @@ class PoseFilter(Memory):
     values: Array = field(default_factory=lambda: np.eye(9)[SCALE])
     covariance: Array = field(default_factory=_prior)
     way: Array = field(default_factory=lambda: np.zeros(4))
+    start: Array = field(default_factory=lambda: np.zeros(4))
+
+    @classmethod
+    def at(cls, way: Array, pose: Pose) -> "PoseFilter":
+        """A filter that knows nothing yet, of a robot that has this pose at this way."""
+        made = cls(way=way.copy(), start=way.copy())
+        made.values[_POSE] = pose[0].real, pose[0].imag, pose[1] - way[3]
+        return made
+
+    @property
+    def scale_error(self) -> float:
+        """The standard error of the scale."""
+        return math.sqrt(self.covariance[SCALE, SCALE]) or SCALE_ERROR
 
     @property
     def scale(self) -> complex:
@@ -63,6 +78,8 @@ class PoseFilter(Memory):
         heading = TURN_ERROR**2 * abs(turned) + DRIFT**2 * abs(elapsed)
         self.doubt(SLIP**2 * abs(rolled) + CREEP**2 * abs(elapsed), heading)
         values[:2], self.way = (place.real, place.imag), way
+        if not self.covariance[SCALE, SCALE] and math.hypot(*(way - self.start)[1:3]) > FIRST_WAY:
+            self.covariance[SCALE, SCALE] = self.covariance[SKEW, SKEW] = SCALE_ERROR**2
 
     def doubt(self, position: float, heading: float) -> None:
         """Add to the variances of the position, in m², and of the heading, in rad²."""

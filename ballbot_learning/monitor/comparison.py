@@ -49,7 +49,8 @@ def write_comparison(paths: Sequence[Path], out: Path, plugins: Plugins | None =
         except RecordError as error:
             motions = []
             losses.append(str(error))
-        columns.append(_Column(str(run.path.relative_to(root)), run, current_summary(run), motions))
+        name = bytes(run.path.relative_to(root)).decode(errors="replace")
+        columns.append(_Column(name, run, current_summary(run), motions))
     first = runs[0].config.task
     changes = (
         each for run in runs for each in settings.differences(first, run.config.task, "task")

@@ -17,6 +17,7 @@ from ballbot_learning.safety.guards import Guards
 from ballbot_learning.safety.limits import Limits
 from ballbot_learning.safety.outcomes import OPERATOR_ABORT, Outcome, RolloutResult
 from ballbot_learning.safety.phase import Phase
+from ballbot_learning.safety.requests import REQUESTS
 from ballbot_learning.safety.rollout_gate import FINISHED, RolloutGate
 from ballbot_learning.safety.stillness import STILL_BEFORE_ROLLOUT, StillnessDetector
 
@@ -168,6 +169,12 @@ class Supervisor:
     def waits_for_proposal(self) -> bool:
         """Whether the robot is ready for a rollout that recorder and learner have yet to allow."""
         return self.phase is Phase.READY and self.running and not self.gate.answered
+
+    @property
+    def useful_requests(self) -> list[str]:
+        """The requests that would be granted, and would change something."""
+        granted = [name for name in REQUESTS if not self.why_not(name)]
+        return [name for name in granted if not (name == "start" and self.running)]
 
     def why_not(self, request: str) -> str:
         """Why one of the operator's requests would be refused now, or an empty string."""
