@@ -85,26 +85,34 @@ def test_a_goal_that_is_cancelled_or_loses_a_node_ends_in_a_stop_and_is_not_take
 
     def comes_to_rest():
         robot.until(lambda: robot.speed < 0.12, 8)
-        assert math.hypot(*robot.place) < 4
+        assert math.hypot(*robot.place) < 7, "short of every goal"
 
     with Drive(config="limits: {room: {x: [-10, 10], y: [-10, 10]}}") as robot:
         robot.insist("arm")
-        handle, result = under_way(0)
+        handle, result = under_way(math.pi)
         handle.cancel_goal_async()
         assert robot.outcome(result).status == GoalStatus.STATUS_CANCELED
         comes_to_rest()
 
-        _, result = under_way(math.pi)
+        _, result = under_way(0)
         robot.signal("navigator", signal.SIGSTOP)
         robot.until(lambda: robot.status.phase == "balancing", 8)
         robot.signal("navigator", signal.SIGCONT)
         assert "has stalled" in robot.outcome(result).result.message
         assert (robot.balancer(), robot.status.phase) == ("controller", "balancing")
 
+        _, result = under_way(math.pi)
+        robot.signal("flight_recorder", signal.SIGKILL)
+        assert "recorder has died" in robot.outcome(result).result.message
+        comes_to_rest()
+
         _, result = under_way(math.pi / 2)
         robot.signal("controller", signal.SIGKILL)
         assert SILENT in robot.outcome(result).result.message
-        assert (robot.living(), robot.balancer()) == (NODES - {"controller"}, "supervisor")
+        assert (robot.living(), robot.balancer()) == (
+            NODES - {"flight_recorder", "controller"},
+            "supervisor",
+        )
         comes_to_rest()
         robot.start("controller", config=robot.files)
         robot.insist("reset")
@@ -114,7 +122,7 @@ def test_a_goal_that_is_cancelled_or_loses_a_node_ends_in_a_stop_and_is_not_take
         robot.signal("supervisor", signal.SIGKILL)
         assert "no supervisor" in robot.outcome(result).result.message
         comes_to_rest()
-        assert robot.living() == NODES - {"controller", "supervisor"}
+        assert robot.living() == {"estimator", "navigator"}
         assert (robot.balancer(), robot.upright) == ("controller", True)
 
 

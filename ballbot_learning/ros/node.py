@@ -1,10 +1,12 @@
 """What every node shares: its parameters, its topics, and when it may stop."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
@@ -16,7 +18,7 @@ from ballbot_learning.experiment.plugins import Plugins
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.clock import Inbox
-from ballbot_learning.ros.event_loop import EventLoop
+from ballbot_learning.ros.event_loop import EVENT_PERIOD, EventLoop
 from ballbot_learning.ros.lock_step import clock_for
 from ballbot_learning.ros.namespaces import is_virtual
 from ballbot_learning.ros.plants import HARDWARE
@@ -140,6 +142,28 @@ class BallbotNode(Node):
     def inbox(self, topic: Topic, depth: int, raw: bool = False) -> Inbox:
         """Subscribe to a topic whose messages wake nobody, and wait to be taken."""
         return self.clock.inbox(topic, self.name_of(topic), depth, raw)
+
+    def on_death(self, topic: Topic, callback: Callable[[], None]) -> None:
+        """Call back when the publisher of a `watched` topic has gone, and does not come back.
+
+        It seems gone for a moment when this process was stalled itself.
+        """
+        gone_at = [math.inf]
+
+        def changed(event: Any) -> None:
+            gone_at[0] = math.inf if event.alive_count else time.monotonic()
+
+        def look() -> None:
+            if time.monotonic() - gone_at[0] > 1.5 * EVENT_PERIOD:
+                gone_at[0] = math.inf
+                callback()
+
+        self.every_on_wall_clock(EVENT_PERIOD / 4, look)
+        events = SubscriptionEventCallbacks(liveliness=changed)
+        name, qos = self.name_of(topic), topic.qos()
+        self.create_subscription(
+            topic.type, name, lambda _: None, qos, event_callbacks=events, raw=True
+        )
 
     def on_first_signal(self) -> None:
         """Respond to a first signal: stop as soon as the robot does not need this node."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, Twist
 from nav_msgs.msg import Odometry
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
@@ -14,6 +15,8 @@ from visualization_msgs.msg import MarkerArray
 from ballbot_learning import msg
 from ballbot_learning.robot.parameters import COMMAND_TOPICS, Robot
 
+LEASE = 1
+"""A publisher whose process has given no sign of life for so many s is dead."""
 GET_ROLLOUT = "recorder/get_rollout"
 GO_TO = "go_to"
 START_FRAME = "start"
@@ -24,13 +27,15 @@ class Topic(NamedTuple):
     """A topic's relative name and message type, and its quality of service.
 
     A `lossy` one is best-effort, and never holds up its publisher. A `latched` one is
-    transient-local, and reaches a late subscriber.
+    transient-local, and reaches a late subscriber. The middleware tells a subscriber of a `watched`
+    one when its publisher has died, and not when that is merely busy.
     """
 
     name: str
     type: Any
     lossy: bool = False
     latched: bool = False
+    watched: bool = False
 
     @property
     def type_name(self) -> str:
@@ -44,11 +49,12 @@ class Topic(NamedTuple):
             depth=depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+            liveliness_lease_duration=Duration(seconds=LEASE * self.watched),
         )
 
     def for_viewer(self) -> QoSProfile:
         """A viewer acknowledges only what it cannot do without."""
-        return self._replace(lossy=not self.latched).qos(1 if self.latched else 100)
+        return self._replace(lossy=not self.latched, watched=False).qos(1 if self.latched else 100)
 
 
 IMU = Topic("imu/data", Imu, lossy=True)
@@ -66,7 +72,7 @@ POLICY = Topic("policy", msg.Trial, latched=True)
 OUTCOME = Topic("outcome", msg.Outcome, latched=True)
 LEDGER = Topic("ledger", msg.Ledger, latched=True)
 PROPOSAL = Topic("proposal", msg.Proposal, latched=True)
-EXPERIMENT = Topic("experiment", msg.Experiment, latched=True)
+EXPERIMENT = Topic("experiment", msg.Experiment, latched=True, watched=True)
 
 SITUATION = Topic("situation", msg.Situation, lossy=True)
 ORDER = Topic("order", msg.Order)
