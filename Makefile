@@ -9,7 +9,7 @@ learn: setup
 	$(BIN)/ballbot learn $(ARGS)
 
 test: setup
-	$(BIN)/pytest -n auto -m "not wall_clock"
+	$(BIN)/pytest -n auto --dist worksteal -m "not wall_clock"
 	$(BIN)/pytest -m wall_clock
 
 lint: setup

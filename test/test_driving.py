@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,11 @@ from helpers import BALLIP, KUGLE, ROB311, armed, paper_policy, rig_with, run_fo
 
 from ballbot_learning import Config, Rig, learn
 from ballbot_learning.control.mode import Mode
+from ballbot_learning.control.reference import Reference
+from ballbot_learning.control.room import Room
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
+from ballbot_learning.driving.goal_planner import GoalPlanner
 from ballbot_learning.errors import ConfigError, RefusedError
 from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, BallAnglePose, speed, tilt
 from ballbot_learning.safety.phase import Phase
@@ -163,11 +167,18 @@ def test_a_goal_that_is_cancelled_or_not_renewed_stops_gently_and_for_good(endin
     assert (rig.loop.controller.mode, rig.loop.standby.in_charge) == (Mode.BALANCE, False)
 
 
-def test_a_goal_near_a_wall_that_is_cancelled_late_is_not_overrun():
-    at_speed(rig := rig_with(), 4.9, 0)
-    run_until(rig, lambda: rig.pose[0] > 4.5)
-    rig.loop.navigator.cancel()
-    assert 0.125 * max(step.estimate.state[PHI_X] for step in run_for(rig, 6)) < 4.95
+def test_a_route_that_lapses_at_any_moment_ends_gently_before_a_wall_just_behind_its_goal():
+    robot, limits = Config().robot, Config().limits
+    planner = GoalPlanner(robot, robot, limits, Config().task.weights)
+    route = planner.route([0.0] * 10, BallAnglePose(3 / 0.125), 5.4)
+    for lapse in np.arange(0.25, 6, 0.25):
+        reference = Reference(robot, replace(limits, room=Room(x=(-1, 3.1))))
+        reference.track(BallAnglePose(), replace(route, departure=0.1))
+        reference.until = lapse
+        states = np.array([reference.at(time, 0).state for time in np.arange(0, 12, 0.02)])
+        assert reference.arrived
+        assert 0.125 * states[:, PHI_X].max() < 3.05
+        assert max(map(tilt, states)) < 1.05 * max(map(tilt, route.states))
 
 
 def test_a_stream_of_velocities_that_outlasts_a_fault_must_pause_before_it_counts_again():

@@ -87,7 +87,7 @@ def predict(
     return _delayed(model, policy.duration)(policy, start, extra_torques=extra_torques)
 
 
-@functools.lru_cache(4)
+@functools.lru_cache(8)
 def _delayed(robot: Robot, duration: float) -> ClosedLoop:
     drive = replace(robot.drive, delay=max(robot.drive.delay, LEAST_DELAY - robot.drive.lag))
     return ClosedLoop(replace(robot, drive=drive), duration, PREDICTION_RATE)

@@ -10,7 +10,7 @@ from ballbot_learning.robot.rotation import ZERO
 from ballbot_learning.robot.state import BallAnglePose, Values
 
 NEAR = 0.1
-"""In m."""
+"""A robot within so many m of the place that it holds is on its reference."""
 
 
 class _Tracked:
@@ -117,13 +117,12 @@ class Reference:
         self._state, self._moving, self.is_driven = pose.at_rest(), True, False
 
     def _change_to_velocity(self, time: float, velocity: Values) -> None:
-        """A route that is under way is safe to its end, so it is left only where that is better."""
+        """A route that is under way is safe to its end, so it is left only where that is safe too."""
         route = self._route
         if not isinstance(route, VelocityRoute):
-            left = route.arrival - time
+            under_way = time < route.arrival
             route = VelocityRoute(self._model, self._room, self._home, time, self._state)
-            ends_sooner = not any(velocity) and left < route.stopping_time
-            if left > 0 and (ends_sooner or not route.can_stop_in_the_room):
+            if under_way and not route.can_stop_in_the_room:
                 return
         route.command(velocity)
         self._route, self._velocity = route, None

@@ -63,11 +63,6 @@ class VelocityRoute:
         return abs(self._before_walls(self._place.rate) - self._place.rate) < _CREEP
 
     @property
-    def stopping_time(self) -> float:
-        """About how long it would take to stop, in s."""
-        return abs(self._place.rate) / self._acceleration + 3 * SMOOTHING_TIME
-
-    @property
     def end(self) -> BallAnglePose | None:
         """Where the route has come to rest under a command of zero; None until it has."""
         if self._ahead or self._turn or not (self._place.at_rest and self._heading.at_rest):

@@ -78,6 +78,10 @@ class Goal:
             self.error_distance = radius * abs(self.target.place - here.place)
             self.error_heading = math.remainder(self.target.yaw - here.yaw, math.tau)
 
+    def set_off(self) -> None:
+        """Note that a route has begun, perhaps not the first."""
+        self._route_ended = self._near_since = math.inf
+
     def settle(self, now: float) -> None:
         """Follow a robot whose route is over, and end once it has arrived or will not."""
         self._route_ended = min(self._route_ended, now)

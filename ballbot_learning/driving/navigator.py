@@ -35,7 +35,8 @@ class Navigator:
 
     Its orders lapse unless it renews them, so the robot comes to rest if it dies. Nothing that was
     asked before a stop starts the robot again: a goal is dropped, and a stream of velocity commands
-    is ignored until it pauses or says zero. `ignoring` then has the reason.
+    is ignored until it pauses or says zero. `ignoring` then has the reason. Its orders are numbered
+    on from `orders`.
     """
 
     def __init__(self, robot: Robot, limits: Limits, weights: Weights, orders: int = 0) -> None:
@@ -163,6 +164,7 @@ class Navigator:
             self._tries = len(LEADS)
             return self._order(ZERO)
         self._planned = goal
+        goal.set_off()
         return self._order(None, replace(route, departure=departure))
 
     def _order(self, velocity: Values | None, route: PlannedRoute | None = None) -> Order:

@@ -31,6 +31,7 @@ from ballbot_learning.ros.publisher_watch import LATELY, PublisherWatch
 from ballbot_learning.ros.sensors import BACKLOG, subscribe_to_sensors
 from ballbot_learning.safety.driving import SITUATION_PERIOD, Driving
 from ballbot_learning.safety.outcomes import RolloutResult
+from ballbot_learning.safety.refusals import useful_requests
 from ballbot_learning.safety.requests import HOLD_THE_ROBOT, SERVICES
 from ballbot_learning.safety.standby import TICK, UNFIT, Standby
 from ballbot_learning.safety.supervisor import Supervisor
@@ -188,7 +189,7 @@ class SupervisorNode(BallbotNode):
             loop_delay=self._loop_delay,
             conditions=supervisor.conditions(),
             standby_unfit=supervisor.armed and not standby.fit,
-            requests=supervisor.useful_requests,
+            requests=useful_requests(supervisor),
             drivable=not self._driving.obstacle,
         )
         self._tell_navigator(anyway=True)

@@ -17,7 +17,7 @@ from ballbot_learning.safety.guards import Guards
 from ballbot_learning.safety.limits import Limits
 from ballbot_learning.safety.outcomes import OPERATOR_ABORT, Outcome, RolloutResult
 from ballbot_learning.safety.phase import Phase
-from ballbot_learning.safety.requests import REQUESTS
+from ballbot_learning.safety.refusals import why_not
 from ballbot_learning.safety.rollout_gate import FINISHED, RolloutGate
 from ballbot_learning.safety.stillness import STILL_BEFORE_ROLLOUT, StillnessDetector
 
@@ -31,7 +31,6 @@ SETTLING_TIMEOUT = 60.0
 MOST_FAILED_DRIVES = 3
 UNATTENDED_TIMEOUT = 10.0
 """How long, in s, a simulation waits for a robot that can be armed."""
-_NO_CONFIRM = "limits.confirm is off, so nothing waits for this"
 
 
 class Supervisor:
@@ -47,7 +46,7 @@ class Supervisor:
         self, robot: Robot, limits: Limits, attended: bool, experiment: bool = True
     ) -> None:
         self._radius = robot.ball.radius
-        self._limits = limits
+        self.limits = limits
         self.attended, self.experiment = attended, experiment
         self.permit = 0
         """It changes whenever the operator or a fault ends all driving."""
@@ -73,7 +72,7 @@ class Supervisor:
         """Turn the torque on and balance here. This place is the start, and fixes the room."""
         if self.armed and not (self.attended or self.experiment or self.fault):
             return  # It has armed itself, a moment sooner than the operator.
-        refuse_if(self.why_not("arm"))
+        refuse_if(why_not("arm", self))
         self.home = BallAnglePose.of(self.control.estimate.state)
         self.motion.distance = 0.0
         self.guards.reset()
@@ -81,7 +80,7 @@ class Supervisor:
 
     def start(self) -> None:
         """Begin or continue the rollouts."""
-        refuse_if(self.why_not("start"))
+        refuse_if(why_not("start", self))
         self._confirmed &= self.running
         self.running = True
         self._tries = 0
@@ -89,14 +88,14 @@ class Supervisor:
 
     def pause(self) -> None:
         """Finish this rollout, drive home, and wait there for `start`."""
-        refuse_if(self.why_not("pause"))
+        refuse_if(why_not("pause", self))
         self.running = False
 
     def abort(
         self, result: RolloutResult = RolloutResult.ABORTED, reason: str = OPERATOR_ABORT
     ) -> None:
         """End any motion now, and keep balancing where the robot is until `start`."""
-        refuse_if(self.why_not("abort"))
+        refuse_if(why_not("abort", self))
         self.running = False
         self.permit += 1
         self._end_rollout(result, reason)
@@ -104,7 +103,7 @@ class Supervisor:
 
     def discard(self) -> None:
         """Drop the running rollout, or else the last one, and repeat it."""
-        refuse_if(self.why_not("discard"))
+        refuse_if(why_not("discard", self))
         reason, counted = "discarded by the operator", self.gate.ledger.counted
         if self.phase is Phase.ROLLOUT:
             self.interrupt(reason)
@@ -113,12 +112,12 @@ class Supervisor:
 
     def confirm(self) -> None:
         """Allow the next rollout."""
-        refuse_if(self.why_not("confirm"))
+        refuse_if(why_not("confirm", self))
         self._confirmed = True
 
     def anchor(self) -> None:
         """Take the robot's present pose as the start mark."""
-        refuse_if(self.why_not("anchor"))
+        refuse_if(why_not("anchor", self))
         self.home = BallAnglePose.of(self.control.estimate.state)
         self.permit += 1
         self.motion.distance = 0.0
@@ -134,12 +133,12 @@ class Supervisor:
 
     def reset(self) -> None:
         """Clear the latched fault. The run stays paused."""
-        refuse_if(self.why_not("reset"))
+        refuse_if(why_not("reset", self))
         self.fault, self._failed_drives = "", 0
 
     def sway(self) -> None:
         """Make the small motions from which commissioning measures the body."""
-        refuse_if(self.why_not("sway"))
+        refuse_if(why_not("sway", self))
         self.order(Phase.DRIVING, Mode.SWAY)
 
     # What the operator is told
@@ -170,45 +169,9 @@ class Supervisor:
         """Whether the robot is ready for a rollout that recorder and learner have yet to allow."""
         return self.phase is Phase.READY and self.running and not self.gate.answered
 
-    @property
-    def useful_requests(self) -> list[str]:
-        """The requests that would be granted, and would change something."""
-        granted = [name for name in REQUESTS if not self.why_not(name)]
-        return [name for name in granted if not (name == "start" and self.running)]
-
-    def why_not(self, request: str) -> str:
-        """Why one of the operator's requests would be refused now, or an empty string."""
-        gate, phase, trouble, latched = self.gate, self.phase, self._trouble(), self._latched()
-        disarmed = not self.armed and "not armed"
-        idle = not self.running and "the run is not going"
-        no_run = not self.experiment and "there is no experiment: the robot is here to be driven"
-        standing = phase in (Phase.BALANCING, Phase.READY)
-        reasons: dict[str, list[str | bool]] = {
-            "arm": [self.armed and "already armed", self.why_not_arm()],
-            "start": [no_run, latched, disarmed, gate.problem, gate.finished and FINISHED],
-            "pause": [no_run, idle],
-            "abort": [disarmed],
-            "discard": [no_run, phase is not Phase.ROLLOUT and gate.why_not_discard()],
-            "confirm": [not self._limits.confirm and _NO_CONFIRM, latched, idle],
-            "anchor": [disarmed, not standing and "the robot is on its way; pause first"],
-            "reset": [
-                not self.fault and "no fault is latched",
-                self.armed and trouble and f"the fault persists: {trouble}",
-            ],
-            "cut_torque": [],
-            "sway": [
-                latched,
-                disarmed,
-                (self.running or not standing) and "the robot is on its way",
-            ],
-        }
-        return str(next(filter(None, reasons[request]), ""))
-
     def why_not_arm(self) -> str:
         """What stands in the way of arming, or an empty string."""
-        return (
-            self._latched() or self._trouble() or self.motion.why_not_let_go(self.control.estimate)
-        )
+        return self.latched or self.trouble or self.motion.why_not_let_go(self.control.estimate)
 
     def conditions(self) -> str:
         """The drives' strength, the friction and the slope; empty while disarmed."""
@@ -219,7 +182,7 @@ class Supervisor:
         if not self.armed:
             return self.why_not_arm() or "waiting for arm"
         if self.fault or self.gate.problem:
-            return self._latched() or self.gate.problem
+            return self.latched or self.gate.problem
         if not self.experiment:
             return "" if self.phase is Phase.DRIVING else "waiting for a goal or cmd_vel"
         if self.gate.finished:
@@ -231,7 +194,7 @@ class Supervisor:
             return ""
         if self._anchor_due:
             return f"waiting for anchor, after {self.motion.distance:.0f} m on odometry alone"
-        unconfirmed = self.attended and self._limits.confirm and not self._confirmed
+        unconfirmed = self.attended and self.limits.confirm and not self._confirmed
         waiting = self.rollout_blocker or self.gate.waiting_for()
         return waiting or ("waiting for confirm" if unconfirmed else "")
 
@@ -362,10 +325,14 @@ class Supervisor:
         if self.phase is Phase.ROLLOUT:
             self.gate.report(Outcome(self.rollout, result, reason))
 
-    def _trouble(self) -> str:
+    @property
+    def trouble(self) -> str:
+        """A hazard or a sensor's fault that is there now, or an empty string."""
         return next(filter(None, self.hazards.values()), self.control.estimate.fault)
 
-    def _latched(self) -> str:
+    @property
+    def latched(self) -> str:
+        """The latched fault as the reason for a refusal, or an empty string."""
         return self.fault and f"fault, until reset: {self.fault}"
 
     @property
@@ -374,5 +341,5 @@ class Supervisor:
 
     @property
     def _anchor_due(self) -> bool:
-        due = self.motion.distance >= self._limits.anchor_distance
+        due = self.motion.distance >= self.limits.anchor_distance
         return due and self.attended and not self.gate.finished
