@@ -8,7 +8,9 @@ BUILT_FROM := pyproject.toml setup.py package.xml CMakeLists.txt \
 learn: setup
 	$(BIN)/ballbot learn $(ARGS)
 
+# The tests start hundreds of processes, which would each compile the package where no cache is kept.
 test: setup
+	$(BIN)/python -m compileall -q ballbot_learning
 	$(BIN)/pytest -n auto --dist worksteal -m "not wall_clock"
 	$(BIN)/pytest -m wall_clock
 

@@ -126,7 +126,6 @@ def test_a_goal_that_is_cancelled_or_loses_a_node_ends_in_a_stop_and_is_not_take
         assert (robot.balancer(), robot.upright) == ("controller", True)
 
 
-@pytest.mark.wall_clock
 def test_a_paused_simulation_is_driven_and_then_goes_on_learning(short):
     with (
         started(*BALLBOT, "learn", *short, "--run", "run", "--namespace", "paused") as run,

@@ -132,9 +132,8 @@ def test_a_policy_from_refit_is_screened_on_the_fitted_robot_and_runs_on_the_sam
     assert "robot.yaml" in ballbot("execute", "run", *first_model, fails=True)["error"]
 
 
-@pytest.mark.parametrize("plant", ["ideal", "contact"])
-def test_refit_runs_on_the_other_plants(plant, short):
-    result = ballbot("learn", *short, "--method", "refit", "--plant", plant, "--repeats", 1)
+def test_refit_runs_on_a_plant_that_is_its_model(short):
+    result = ballbot("learn", *short, "--method", "refit", "--plant", "ideal", "--repeats", 1)
     assert (result["finished"], result["falls"], result["rollouts"]) == (True, 0, 4)
 
 

@@ -126,7 +126,7 @@ def test_without_a_supervisor_the_policy_ends_in_balancing_and_a_new_one_starts_
     with Rehearsal(config=SHORT) as robot:
         robot.in_rollout(0.5)
         controls = robot.observer.watch(topics.CONTROL)
-        for node in ("supervisor", "learner", "recorder"):
+        for node in ("supervisor", "navigator", "learner", "recorder"):
             robot.signal(node, signal.SIGKILL)
         time.sleep(3)
         assert controls[-1][1].mode == controls[-1][1].BALANCE
@@ -153,7 +153,7 @@ def test_a_signal_aborts_into_balancing_and_only_a_later_one_cuts_the_torque(fir
         os.killpg(robot.launcher.pid, signal.SIGHUP)
         os.killpg(robot.launcher.pid, signal.SIGTSTP)
         time.sleep(1)
-        assert robot.living() == NODES - {"learner"}
+        assert robot.living() == NODES - {"learner", "navigator"}
         assert (robot.balancer(), robot.status.fault) == ("controller", "")
         assert robot.upright
         assert "Hold it" in robot.log()
@@ -255,7 +255,7 @@ def test_a_rehearsal_is_one_command_and_keeps_to_its_namespace_under_any_middlew
         time.sleep(1)
         os.killpg(launcher.pid, signal.SIGINT)
         time.sleep(1.5)
-        assert {name for name, pid in nodes.items() if not alive(pid)} == {"learner"}
+        assert {name for name, pid in nodes.items() if not alive(pid)} == {"learner", "navigator"}
         assert (status[-1][1].phase, status[-1][1].fault) == ("balancing", "")
         assert observer.send("cut_torque").success
         assert launcher.wait(20) == 130
