@@ -249,3 +249,24 @@ def test_a_duration_that_is_too_short_is_refused_with_one_that_works():
     assert rig.pose == pytest.approx((0, 0, 0), abs=0.1)
     rig.go_to(3, 1, duration=float(re.search(r"([\d.]+) s works", str(refusal.value))[1]))
     assert true_pose(rig, Config()) == pytest.approx([3, 1, 0], abs=0.03)
+
+
+def test_turning_on_a_slope_neither_moves_the_robot_nor_looks_like_weak_motors():
+    rig = Rig(Config().updated({"simulator": {"habits": {"slope": [0.035, 0]}}}))
+    rig.go_to(1.5, 0)
+    before = rig.supervisor.guards.observer.drives.strengths
+    for _ in range(30):
+        rig.drive(0, 0, 0.8, 0.3)
+        assert math.dist(rig.pose[:2], (1.5, 0)) < 0.08
+    rig.go_to(0, 1, 3)
+    assert rig.supervisor.guards.observer.drives.strengths == pytest.approx(before, abs=0.1)
+
+
+def test_a_route_along_a_wall_stays_in_the_room_where_heavy_rotors_would_bend_it():
+    robot, radius = ROB311.robot, ROB311.robot.ball.radius
+    planner = GoalPlanner(robot, robot, ROB311.limits, ROB311.task.weights)
+    start, goal = (
+        BallAnglePose(1.85 / radius, 0, -4.5),
+        BallAnglePose(1.85 / radius, 1.1 / radius, -2.4),
+    )
+    assert radius * planner.route(start.at_rest(), goal).states[:, PHI_X].max() < 1.97

@@ -93,6 +93,8 @@ class DisturbanceObserver:
         self._probe_shape = (-circling / np.linalg.norm(circling, axis=1).max()).tolist()
         moment = (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
         self._slope_per_torque = robot.drive.gain * transmission(robot).T[:2] / moment
+        tipping = robot.body.mass * GRAVITY * robot.body.center_of_mass[2]
+        self._lean_per_pull = -moment / tipping * self._slope_per_torque
         self.scale = 0.01 / float(np.linalg.norm(self._slope_per_torque, axis=0).max())
         """The wheel torque that holds the robot on a slope of 1%: the measure of its size."""
         bare = replace(robot, wheels=replace(robot.wheels, inertia=0.0))
@@ -107,7 +109,7 @@ class DisturbanceObserver:
         self.drives.reset()
         self.lean = (self._rest[ROLL], self._rest[PITCH])
         self.bias = [0.0] * WHEELS
-        self._experience = self._since_drives = self._probed = 0.0
+        self._experience = self._since_drives = self._probed = self._turned = 0.0
         self._signals = np.zeros((5, WHEELS))
         self._push = (0.0, 0.0)
         self.interrupt()
@@ -177,6 +179,7 @@ class DisturbanceObserver:
         before, after = np.array(
             [heading.express(self._start)[RATES], heading.express(state)[RATES]]
         )
+        self._turned += state[YAW] - self._start[YAW]
         self._start, self._sums = state, (0.0,) * 6
         self._experience += elapsed
         first_time = FIRST_TIME + self._experience / 3
@@ -198,8 +201,11 @@ class DisturbanceObserver:
         self.bias = (self.bias + share * (left_over - self.bias)).tolist()
         self._since_drives += elapsed
         if self._since_drives >= DRIVES_WINDOW - 1e-6:
+            # The robot turns, and the lean that a slope takes does not.
+            roll, pitch = (self._lean_per_pull @ drives.turn(self._turned)).tolist()
+            self.lean = (self.lean[0] + roll, self.lean[1] + pitch)
             drives.update(signals, self._since_drives, driving)
-            self._since_drives = 0.0
+            self._since_drives = self._turned = 0.0
         return Residuals(given, change[1], surprise, signals[4], math.hypot(*self._push), elapsed)
 
     def _update_lean(self, roll: float, pitch: float, elapsed: float, averaging: float) -> None:

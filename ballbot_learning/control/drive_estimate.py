@@ -6,7 +6,7 @@ import numpy as np
 
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import WHEELS, Array
-from ballbot_learning.robot.wheels import turning_shares
+from ballbot_learning.robot.wheels import axles, turning_shares
 
 SMOOTHING_TIME = 0.15
 """In s. Quicker changes of the command mostly answer disturbances, and do not cause motion."""
@@ -44,6 +44,7 @@ class DriveEstimate:
         emf_error = BACK_EMF_ERROR * drive.back_emf
         most_viscous = max(MOST_VISCOUS * robot.torque_limit, 1.5 * viscous, emf_error)
         self._turning = np.array(turning_shares(robot.wheels))
+        self._frames = np.linalg.inv(axles(robot.wheels).T), axles(robot.wheels).T
         self._prior = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
         self._low = np.array(
             [*[-np.inf] * WHEELS, *[STRENGTHS[0]] * WHEELS, 0, min(viscous, -emf_error)]
@@ -91,6 +92,18 @@ class DriveEstimate:
         self._covariance = covariance - change - change.T + gain @ expected @ gain.T
         self._values = np.minimum(np.maximum(values + gain @ error, self._low), self._high)
         self._publish()
+
+    def turn(self, angle: float) -> Array:
+        """Follow a turn of the robot, in rad, under which the floor's pull stays where it is.
+
+        Returns the change of that pull at each wheel.
+        """
+        cos, sin, change = math.cos(angle), math.sin(angle), np.eye(len(self._values))
+        to_wheels, to_ball = self._frames
+        change[_FLOOR, _FLOOR] = to_wheels @ [[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]] @ to_ball
+        before, self._values = self._values, change @ self._values
+        self._covariance = change @ self._covariance @ change.T
+        return (self._values - before)[_FLOOR]
 
     def _publish(self) -> None:
         values = self._values.tolist()

@@ -117,7 +117,7 @@ class Reference:
         self._state, self._moving, self.is_driven = pose.at_rest(), True, False
 
     def _change_to_velocity(self, time: float, velocity: Values) -> None:
-        """A route that is under way is safe to its end, so it is left only where that is safe too."""
+        """A route is safe to its end, so it is left only where that is safe too."""
         route = self._route
         if not isinstance(route, VelocityRoute):
             under_way = time < route.arrival

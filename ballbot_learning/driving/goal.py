@@ -13,7 +13,7 @@ from ballbot_learning.safety.driving import Situation
 NEAR, ALIGNED = 0.01, math.radians(0.6)
 STEADY_TIME = 0.3
 """A robot has arrived once it has been within these of its goal, in m and rad, for this many s."""
-WIDENING_TIME, MOST_SLACK = 2.0, 2.5
+WIDENING_TIME, MOST_SLACK = 4.0, 2.5
 """Sticky wheels keep rocking, so the bounds gain their own size in this many s, up to a factor."""
 SETTLING_TIMEOUT, LAST_SLACK = 15.0, 5.0
 """After so many s, a robot that is not within this multiple of the bounds has failed."""

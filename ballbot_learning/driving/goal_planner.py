@@ -67,15 +67,21 @@ class GoalPlanner:
         ends = {key: max(value, getattr(weights, key)) for key, value in least.items()}
         self._weights = replace(weights, **ends)
 
-    def route(self, start: Values, goal: BallAnglePose, duration: float = 0.0) -> PlannedRoute:
-        """The route from a reference state in the room's frame. Without a `duration` it is brisk.
+    def route(
+        self, start: Values, goal: BallAnglePose, duration: float = 0.0, failures: int = 0
+    ) -> PlannedRoute:
+        """The route from a reference state in the room's frame.
 
+        Without a `duration` it is brisk, and less so after each of the `failures` to drive one.
         A `duration`, in s, that is too short raises `PlanningError`, which names one that works.
         """
         if not duration:
-            return self._brisk(start, goal, self.brisk_duration(start, goal))
+            brisk = self.brisk_duration(start, goal)
+            return self._brisk(
+                start, goal, max(brisk, min(LONGER**failures * brisk, LONGEST_ROUTE))
+            )
         try:
-            return self._screened(start, goal, duration, hold_back=True)
+            return self._screened(start, goal, duration)
         except PlanningError as error:
             least = max(LONGER * duration, self.brisk_duration(start, goal))
             works = math.ceil(10 * self._brisk(start, goal, least).duration - 10 * TAIL - 1e-6) / 10
@@ -105,10 +111,8 @@ class GoalPlanner:
                 trouble, duration = error, LONGER * duration
         raise PlanningError(f"however slowly it drives, {trouble}")
 
-    def _screened(
-        self, start: Values, goal: BallAnglePose, duration: float, hold_back: bool = False
-    ) -> PlannedRoute:
-        """The optimal route, unless it breaks a limit. Then it may `hold_back`, at more work."""
+    def _screened(self, start: Values, goal: BallAnglePose, duration: float) -> PlannedRoute:
+        """The optimal route or, if that breaks a limit, one that is held back."""
         origin, radius = BallAnglePose.of(start), self.flat.radius
         goal = goal._replace(yaw=origin.yaw + math.remainder(goal.yaw - origin.yaw, math.tau))
         x, y, turn = origin.inverse().compose(goal)
@@ -136,7 +140,7 @@ class GoalPlanner:
             return plan, states, violation or _OUT_OF_REACH * late
 
         plan, states, violation = solved(cost)
-        if violation and hold_back:
+        if violation:
             priced = with_limits(cost, envelope, SHARES[0], plan.cost / duration, origin)
             with contextlib.suppress(PlanningError):
                 plan, states, remaining = solved(priced)

@@ -50,6 +50,7 @@ class Navigator:
         self._backlog = "", -math.inf
         self._route: PlannedRoute | None = None
         self._planned: Goal | None = None
+        self._stops_first: Goal | None = None
         self._velocity: Values | None = None
         self._stream_heard = self._stream_allowed = -math.inf
 
@@ -148,7 +149,7 @@ class Navigator:
         situation, planner = self.situation, self._prepared()
         start, departure = situation.reference, None
         if moving := situation.driving or any(start[RATES]):
-            if self._tries >= len(LEADS):
+            if self._tries >= len(LEADS) or self._stops_first is goal:
                 return self._order(ZERO)
             departure = situation.time + (lead := LEADS[self._tries])
             start = planner.flat.carried_on(start, lead)
@@ -157,11 +158,11 @@ class Navigator:
         assert goal.target
         self._deaf_for = LONGEST_PLANNING
         try:
-            route = planner.route(start, goal.target, goal.duration)
+            route = planner.route(start, goal.target, goal.duration, self._tries)
         except PlanningError:
             if not moving:
                 raise
-            self._tries = len(LEADS)
+            self._stops_first = goal
             return self._order(ZERO)
         self._planned = goal
         goal.set_off()
