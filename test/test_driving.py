@@ -98,11 +98,11 @@ def test_what_cannot_be_driven_is_refused_and_the_robot_stays_up():
 
 
 def test_a_pause_of_the_imu_delays_a_drive_and_does_not_end_it():
-    pauses = [{"kind": "imu_silent", "time": time, "duration": 0.1} for time in (3, 13)]
+    pauses = [{"kind": "imu_silent", "time": time, "duration": 0.1} for time in (3, 16)]
     rig = Rig(TURNED.updated({"simulator": {"faults": pauses}}))
     rig.go_to(3, 0)
     assert true_pose(rig) == pytest.approx([3, 0, 0], abs=0.1)
-    assert rig.time < 14, "the second pause is still to come"
+    assert rig.time < 17, "the second pause is still to come"
     rig.drive(0, 0.2, 0, 8)
     assert speed(rig.plant.state, 0.125) == pytest.approx(0.2, abs=0.02)
 

@@ -43,6 +43,9 @@ FIRST_TIME = 0.2
 """The lean's average starts this short, in s, and lengthens with experience."""
 MAX_LEAN = 0.15
 """The bound on the rest lean, in rad."""
+TURN_STEP = 0.1
+"""A slope does not turn with the robot. Its pull and its lean are moved back after each turn of so
+many rad, which is more than a robot wobbles."""
 DRIVING_SPEED = 0.25
 """In m/s. A slower robot may only be rocking in its place."""
 PROBE_TIME, PROBE_RAMP = 1.48, 0.25
@@ -201,11 +204,11 @@ class DisturbanceObserver:
         self.bias = (self.bias + share * (left_over - self.bias)).tolist()
         self._since_drives += elapsed
         if self._since_drives >= DRIVES_WINDOW - 1e-6:
-            # The robot turns, and the lean that a slope takes does not.
-            roll, pitch = (self._lean_per_pull @ drives.turn(self._turned)).tolist()
-            self.lean = (self.lean[0] + roll, self.lean[1] + pitch)
             drives.update(signals, self._since_drives, driving)
-            self._since_drives = self._turned = 0.0
+            self._since_drives = 0.0
+        if abs(self._turned) > TURN_STEP:
+            roll, pitch = (self._lean_per_pull @ drives.turn(self._turned)).tolist()
+            self.lean, self._turned = (self.lean[0] + roll, self.lean[1] + pitch), 0.0
         return Residuals(given, change[1], surprise, signals[4], math.hypot(*self._push), elapsed)
 
     def _update_lean(self, roll: float, pitch: float, elapsed: float, averaging: float) -> None:
