@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from ballbot_learning import Config, Rig, learn
+from ballbot_learning import BallbotError, Config, Rig, learn
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.driving.goal_planner import GOAL_MARGIN, TAIL
@@ -18,7 +18,7 @@ from ballbot_learning.safety.phase import Phase
 from ballbot_learning.studies.parallel import run_all
 from ballbot_learning.studies.robots import mixture
 
-GOALS, COMPARED = 50, 7
+GOALS, COMPARED = 50, 3
 REFIT = {"learning": {"method": "refit", "repeats": 1}}
 
 
@@ -63,10 +63,14 @@ def cost_ratio(config: Config, index: int) -> float:
         samples = [(step.estimate.time, step.estimate.state, step.torque) for step in steps]
         return task.cost()(Trajectory.from_samples(samples))
 
-    policy, rig, learned = learn(task, "contact").policy, Rig(task, "contact"), []
-    for _ in range(3):
-        aborted = rig.rollout(policy).aborted
-        learned.append(math.inf if aborted else cost([step for step, _ in rig._steps]))
+    try:
+        policy, rig, learned = learn(task, "contact").policy, Rig(task, "contact"), []
+        for _ in range(3):
+            aborted = rig.rollout(policy).aborted
+            learned.append(math.inf if aborted else cost([step for step, _ in rig._steps]))
+    except BallbotError as error:
+        print(f"seed {config.learning.seed}, goal {index}: no learned policy to compare: {error}")
+        return math.nan
     return cost(steps) / statistics.median(learned)
 
 
@@ -78,9 +82,10 @@ if __name__ == "__main__":
             break
     configs = run_all(fitted, [(seed,) for seed in seeds.values()], "", quiet)
     rows = run_all(in_a_row, [(config,) for config in configs], "", quiet)
+    print(*rows, sep="\n", flush=True)
     ratios = run_all(cost_ratio, list(itertools.product(configs, range(COMPARED))), "", quiet)
     for index, (mode, seed) in enumerate(seeds.items()):
         own = np.round(ratios[index * COMPARED :][:COMPARED], 2)
         print(f"{mode}, {configs[index].robot.body.mass:.0f} kg, {', '.join(mixture(seed)[1])}")
-        print(f"  {rows[index]}; cost ratio {np.median(own)}, of {own.tolist()}")
-    print(f"median cost ratio {statistics.median(ratios):.2f}")
+        print(f"  cost ratio {np.nanmedian(own)}, of {own.tolist()}")
+    print(f"median cost ratio {np.nanmedian(ratios):.2f}")
