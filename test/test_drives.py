@@ -269,3 +269,16 @@ def test_ros2_control_is_configured_for_the_topic_of_each_mode(mode):
     values = {k: v["ros__parameters"] for k, v in parse_yaml(file.read_bytes()).items()}
     assert values["/**/controller_manager"][controller]["type"].endswith("ForwardCommandController")
     assert values[f"/**/{controller}"]["joints"] == list(Config().robot.wheels.joints)
+
+
+def test_a_pwm_robot_on_a_low_battery_is_stopped_while_it_has_duty_left_for_the_catch():
+    weak = {"battery": 0.7, "battery_time": 0, "motor_gains": [0.85, 1.0, 0.85]}
+    config = Config().updated(
+        {"robot": mixture(75)[0]["robot"], "simulator": {"habits": weak}},
+        {"robot": {"imu": {"rate": 200}}, "task": {"goal": [3.5, 1], "duration": 5.5}},
+    )
+    rig = Rig(config, "contact")
+    assert rig.rollout(config.protocol().initial).aborted
+    rig.balance(3)
+    assert "limits.effort" in rig.records[0].reason
+    assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)

@@ -72,10 +72,18 @@ class Allocation:
         parts = zip(boosts, commands, holds, strict=True)
         return commands, [u - (u - hold) / boost for boost, u, hold in parts]
 
-    def condition(self, state: Values, commands: Values) -> DriveCondition:
-        """What the limits need to know of the drives and the floor, given this step's commands."""
+    def condition(self, state: Values, commands: Values, duties: Values) -> DriveCondition:
+        """What the limits need to know of the drives and the floor, given this step's commands.
+
+        On a low battery the back-EMF takes more of a voltage drive's duty than the model says. The
+        `duties` that are sent show how much.
+        """
         drives, friction = self._drives, self._observer.friction(state)
         shares = [min(1.0, each / WEAKEST_FOR_A_POLICY) for each in drives.strengths]
+        back_emf = self._back_emf(state)
+        if any(back_emf):
+            parts = zip(back_emf, duties, commands, strict=True)
+            back_emf = [max(emf, self._full_torque * duty - u, key=abs) for emf, duty, u in parts]
         return DriveCondition(
             self._delivered(commands, friction),
             self._observer.lean,
@@ -83,7 +91,7 @@ class Allocation:
             friction,
             [self._limit * share for share in shares],
             [self._full_torque * share for share in shares],
-            self._back_emf(state),
+            back_emf,
         )
 
     def _delivered(self, commands: Values, friction: Values) -> list[float]:

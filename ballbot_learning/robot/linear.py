@@ -38,9 +38,14 @@ class Linearisation:
         return float(np.linalg.eigvals(self.a).real.max())
 
     @property
+    def ball_per_lean(self) -> Array:
+        """The ball's 2 x 2 accelerations, in rad/s², that hold 1 rad of roll or pitch."""
+        return np.linalg.inv(self.inverse_dynamics[:2, 3:])
+
+    @property
     def torque_per_lean(self) -> Array:
         """The 3 x 2 torques, in N m, that hold 1 rad of roll or pitch as the ball speeds up."""
-        return self.inverse_dynamics[2:, 3:] @ np.linalg.inv(self.inverse_dynamics[:2, 3:])
+        return self.inverse_dynamics[2:, 3:] @ self.ball_per_lean
 
 
 @functools.lru_cache(8)

@@ -63,7 +63,7 @@ class Envelope:
         self._limits, self._radius = limits, robot.ball.radius
         linear = linearise(robot)
         self._pole, self._top_speed = linear.pole, USABLE_SPEED * top_speed(robot)
-        self._reserve = TorqueReserve(robot, limits.effort)
+        self.reserve = TorqueReserve(robot, limits.effort)
         caught = linear.a + linear.b @ lqr_gain(robot, 1 / robot.imu.rate, limits.firmness)
         path = np.array([expm(time * caught)[[PHI_X, PHI_Y]] for time in _BRAKING_TIMES])
         path *= BRAKING_MARGIN * self._radius
@@ -104,11 +104,7 @@ class Envelope:
             if (outside := self.outside(path)).any():
                 x, y = path[outside][0].real, path[outside][0].imag
                 return f"braking would reach ({x:.2f}, {y:.2f}) m, outside limits.room"
-        return self._reserve.shortage(state, condition)
-
-    def exhausted(self, state: Values, condition: DriveCondition) -> bool:
-        """Whether stopping the tilt would take more than `limits.effort`."""
-        return self._reserve.effort(state, condition) > self._limits.effort
+        return self.reserve.shortage(state, condition)
 
     def violation_along(self, along: Trajectory, may_slip: bool = False) -> str:
         """The `violation` at the peak of tilt or speed, or else at the first sample with one.
@@ -121,13 +117,13 @@ class Envelope:
             return "the model falls"
         speeds = self._radius * np.hypot(states[:, PHI_X_RATE], states[:, PHI_Y_RATE])
         pairs = zip(states.tolist(), torques.tolist(), strict=True)
-        moments = [(state, self._reserve.on_model(state, torque)) for state, torque in pairs]
+        moments = [(state, self.reserve.on_model(state, torque)) for state, torque in pairs]
         for values, limit in ((tilts(states), self._limits.tilt), (speeds, self._limits.speed)):
             if values.max() > limit:
                 return self.violation(*moments[values.argmax()])
         allowed = ("", SLIPPING) if may_slip else ("",)
-        broken = np.array([self._reserve.shortage(*moment) not in allowed for moment in moments])
-        broken |= self.outside(self._braking(states)).any(axis=1)
+        broken = np.array([self.reserve.shortage(*moment) not in allowed for moment in moments])
+        broken |= self._cannot_stop(states)
         return self.violation(*moments[broken.argmax()]) if broken.any() else ""
 
     def excess(self, state: Symbolic, torque: Symbolic, share: float) -> Symbolic:
@@ -138,7 +134,7 @@ class Envelope:
         """
         limits, angles, rates = self._limits, state[[ROLL, PITCH]], state[[ROLL_RATE, PITCH_RATE]]
         velocity = state[[PHI_X_RATE, PHI_Y_RATE]]
-        most_lean, most_torque = self._reserve.bounds()
+        most_lean, most_torque = self.reserve.bounds()
         lean = angles - self._rest[[ROLL, PITCH]] + rates / self._pole
         sizes = (
             angles / limits.tilt,
@@ -167,7 +163,7 @@ class Envelope:
 
     def leaves_room(self, along: Trajectory) -> bool:
         """Whether the braking path of any of a motion's states is outside the room."""
-        return bool(self.outside(self._braking(along.states)).any())
+        return bool(self._cannot_stop(along.states).any())
 
     def worst_moment(self, along: Trajectory) -> float:
         """The time, in s, at which a motion is hardest to catch, or first beyond the limits."""
@@ -175,11 +171,14 @@ class Envelope:
         for time, state, torque in zip(
             along.times, along.states.tolist(), along.torques, strict=False
         ):
-            condition = self._reserve.on_model(state, torque)
+            condition = self.reserve.on_model(state, torque)
             if self.violation(state, condition):
                 return float(time)
-            worst = max(worst, (self._reserve.effort(state, condition), float(time)))
+            worst = max(worst, (self.reserve.effort(state, condition), float(time)))
         return worst[1]
+
+    def _cannot_stop(self, states: Array) -> NDArray[np.bool_]:
+        return np.asarray(self.outside(self._braking(states)).any(axis=1))
 
     def _braking(self, states: Array) -> Array:
         """Points of each state's braking path, as x + iy in m."""

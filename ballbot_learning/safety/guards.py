@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ballbot_learning.control.allocation import Allocation
+from ballbot_learning.control.allocation import Allocation, DriveCondition
 from ballbot_learning.control.controller import Control
 from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.mode import Mode
@@ -79,19 +79,20 @@ class Guards:
 
     def exhausted(self, control: Control) -> bool:
         """Whether the robot is near the lean from which no torque brings it back."""
-        state = control.estimate.state
-        return self._envelope.exhausted(state, self._allocation.condition(state, control.torque))
+        return self._envelope.reserve.exhausted(control.estimate.state, self._condition(control))
 
     def violation(self, control: Control, here: Values, step: float) -> str:
         """The limit that a rollout breaks at `here` in the room, `step` after the last check.
 
         The controller keeps within the grip anyway, so a bump or noise may touch that briefly.
         """
-        condition = self._allocation.condition(control.estimate.state, control.torque)
-        violation = self._envelope.violation(here, condition)
+        violation = self._envelope.violation(here, self._condition(control))
         slipping = violation == SLIPPING
         self._slip_time = max(0.0, self._slip_time + (step if slipping else -step))
         return "" if slipping and self._slip_time < BRIEF_SLIP else violation
+
+    def _condition(self, control: Control) -> DriveCondition:
+        return self._allocation.condition(control.estimate.state, control.torque, control.drive)
 
     def _check_motors(self, control: Control) -> str:
         estimate = control.estimate

@@ -38,6 +38,9 @@ class TorqueReserve:
 
     Holding that lean takes a steady acceleration of the ball, and so a torque at each wheel. The
     torques that are under way act for the loop's delay first, so the lean is carried on that far.
+
+    The catch takes about 1 / p. A voltage drive must also overcome the back-EMF that its wheel
+    gains in that time.
     """
 
     def __init__(self, robot: Robot, most_effort: float) -> None:
@@ -52,6 +55,8 @@ class TorqueReserve:
         self._growth = self._pole * loop_delay(robot)
         self._push = (loop_delay(robot) * linear.b[[ROLL_RATE, PITCH_RATE]] / self._pole).tolist()
         self._torque_per_lean = linear.torque_per_lean.tolist()
+        speeding_up = self._friction.wheel_rates[:, 3:] @ linear.ball_per_lean
+        self._emf_per_lean = (robot.drive.back_emf * speeding_up / self._pole).tolist()
 
     def on_model(self, state: Values, command: Values) -> DriveCondition:
         """The condition of the model itself, on a level floor."""
@@ -78,10 +83,13 @@ class TorqueReserve:
             both = [a + b for a, b in zip(torque, condition.slope, strict=True)]
             grip /= max(1 - (self._grip.load(lean, both) - grip), 0.1)
         shares = [grip]
-        for needed, slope, friction, limit, full, emf in zip(torque, *condition[2:], strict=True):
+        wheels = zip(torque, self._emf_per_lean, *condition[2:], strict=True)
+        for needed, (by_roll, by_pitch), slope, friction, limit, full, emf in wheels:
             sign = math.copysign(1, needed)
-            left = min(limit, full - sign * emf) - sign * (slope + friction)
-            shares.append(abs(needed) / max(left, min(limit, full) / 10))
+            taken, least = sign * (slope + friction), min(limit, full) / 10
+            with_emf = abs(needed + by_roll * roll + by_pitch * pitch)
+            shares.append(abs(needed) / max(limit - taken, least))
+            shares.append(with_emf / max(full - sign * emf - taken, least))
         return max(shares)
 
     def bounds(self) -> tuple[float, float]:
@@ -106,8 +114,12 @@ class TorqueReserve:
         """Whether the torques use all of a wheel's grip."""
         return self._grip.load(state, condition.delivered) > FULL_GRIP
 
+    def exhausted(self, state: Values, condition: DriveCondition) -> bool:
+        """Whether stopping the tilt would take more than `limits.effort`."""
+        return not self.effort(state, condition) <= self._most_effort
+
     def shortage(self, state: Values, condition: DriveCondition) -> str:
         """Why the motion must end while the robot can still be caught, or an empty string."""
-        if not self.effort(state, condition) <= self._most_effort:
+        if self.exhausted(state, condition):
             return f"stopping the tilt would take more than limits.effort ({self._most_effort:g})"
         return SLIPPING if self.slips(state, condition) else ""
