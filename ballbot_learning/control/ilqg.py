@@ -27,6 +27,9 @@ MAX_PASSES = 200
 """Backward passes in one descent."""
 TOLERANCE = 1e-4
 """Stop when another iteration promises less than this share of the cost."""
+CRAWLING, CRAWL_TOLERANCE = 20, 2e-3
+"""After so many passes this share is enough. Dry friction holds a slow wheel, and a plan that makes
+use of that improves by a hair for hundreds of passes."""
 STEP_SIZES = 0.5 ** np.arange(10)
 """The shares of a step that the line search tries."""
 _MIN_DAMPING = 1e-3
@@ -103,11 +106,7 @@ class Ilqg:
 
         The search begins with the LQR along a `guide` of n x 10 states, if there is one.
         """
-        if guide is None:
-            guess = self._first_guess(start)
-        else:
-            gains = at_headings(self._lqr, guide[:, YAW])
-            guess = self._roll(start, guide, np.zeros(WHEELS), gains, _Bounds())
+        guess = self._first_guess(start) if guide is None else self._along(start, guide)
         plan = self._descend(guess, _Bounds())
         if plan.peak_torque <= max_torque:
             return plan
@@ -165,12 +164,18 @@ class Ilqg:
         idle, gradient, hessian = self._terminal(self._rest)
         way = np.linalg.lstsq(hessian.reshape(STATE_SIZE, -1), -gradient[0], rcond=None)[0]
         way[[ROLL, PITCH]] = 0
-        gains = np.broadcast_to(self._lqr, (len(self._times) - 1, WHEELS, STATE_SIZE))
-        guess = self._roll(start, self._rest + way, np.zeros(WHEELS), gains, _Bounds())
+        staying = np.tile(self._rest, (len(self._times) - 1, 1))
+        guide, phase = staying + way, self._times[:-1] / self._times[-1]
+        guide[:, YAW] *= phase**2 * (3 - 2 * phase)
+        guess = self._along(start, guide)
         if guess.cost < idle.item():
             return guess
-        staying = self._roll(start, self._rest, np.zeros(WHEELS), gains, _Bounds())
-        return min(guess, staying, key=lambda plan: plan.cost)
+        return min(guess, self._along(start, staying), key=lambda plan: plan.cost)
+
+    def _along(self, start: Array, guide: Array) -> Plan:
+        """The motion under the LQR along n x 10 states."""
+        gains = at_headings(self._lqr, guide[:, YAW])
+        return self._roll(start, guide, np.zeros(WHEELS), gains, _Bounds())
 
     def _descend_from(self, plan: Plan, bounds: _Bounds) -> Plan:
         """Descend under other bounds than the plan's own."""
@@ -182,10 +187,11 @@ class Ilqg:
         iterations, damping = plan.iterations, 0.0
         if not np.isfinite(plan.cost):
             raise PlanningError(f"the model falls within its torque limit: {self._advice}")
-        for _ in range(min(MAX_PASSES, self._passes_left)):
+        for passes in range(min(MAX_PASSES, self._passes_left)):
             self._passes_left -= 1
             change, gains, promised = self._improvement(plan.trajectory, damping, bounds)
-            if damping <= _MIN_DAMPING and 0 <= promised <= TOLERANCE * abs(plan.cost) + 1e-12:
+            tolerance = TOLERANCE if passes < CRAWLING else CRAWL_TOLERANCE
+            if damping <= _MIN_DAMPING and 0 <= promised <= tolerance * abs(plan.cost) + 1e-12:
                 return Plan(plan.trajectory, gains, plan.cost, iterations)
             better = self._line_search(plan, change, gains, promised, bounds)
             if better is None and damping > _MAX_DAMPING and bounds != _Bounds():
