@@ -25,10 +25,10 @@ from ballbot_learning.robot.state import (
 
 FIRM_REACH = 0.15
 """The firm law pulls no harder than at this distance, in m."""
-TIGHTER = 2.0
-"""A robot that is being driven is pulled to its reference so many times as hard."""
 GENTLE_REACH = 1.5
 """The same for the gentle law, in m."""
+TIGHTER = 2.0
+"""A robot that is being driven is pulled to its reference so many times as hard."""
 CALM_SPEED = 0.25
 """Above this speed error, in m/s, the law is entirely gentle."""
 FIRMING_TIME = 1.0
@@ -63,11 +63,9 @@ class Balancer:
         self._firm = lqr_gain(robot, period, limits.firmness, FIRM_POSITION_WEIGHT)
         self._tight = lqr_gain(robot, period, limits.firmness, TIGHTER**2 * FIRM_POSITION_WEIGHT)
         highest = limits.firmness * STIFFEST_PHASE / loop_delay(robot)
-        firm_crossover = crossover(robot, self._firm)
-        self._most_stiffening = [
-            max(1.0, highest / crossover(robot, gain)) for gain in (self._firm, self._tight)
-        ]
-        self._horizon = max(0.0, loop_delay(robot) - BEARABLE_PHASE / firm_crossover)
+        crossovers = [crossover(robot, gain) for gain in (self._firm, self._tight)]
+        self._most_stiffening = [max(1.0, highest / each) for each in crossovers]
+        self._horizon = max(0.0, loop_delay(robot) - BEARABLE_PHASE / crossovers[0])
         self._prediction = np.hstack(linearise(robot).held_for(self._horizon))
         self._under_way, self._limit = np.zeros(WHEELS), robot.torque_limit
         self._firmness = self._time = 0.0

@@ -5,7 +5,7 @@ from dataclasses import replace
 import casadi
 import numpy as np
 
-from ballbot_learning.control.cost import Cost, Terms
+from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.ilqg import Ilqg, Plan
 from ballbot_learning.control.lqr import FIRM_POSITION_WEIGHT, at_headings, crossover, lqr_gain
 from ballbot_learning.robot.compiled import Symbolic
@@ -40,16 +40,12 @@ def with_less_lean(cost: Cost, plan: Plan, robot: Robot, share: float) -> Cost:
     leans = along.states[:, [ROLL, PITCH]] - rest + along.states[:, [ROLL_RATE, PITCH_RATE]] / pole
     most = share * np.linalg.norm(leans, axis=1).max() + 1e-6
     most_torque = share * np.linalg.norm(along.torques, axis=1).max() + 1e-6
-    price = LEAN_PRICE * abs(plan.cost) / along.times[-1]
 
-    def excess(_time: Symbolic, state: Symbolic, torque: Symbolic) -> Terms:
+    def excess(state: Symbolic, torque: Symbolic) -> Symbolic:
         lean = state[[ROLL, PITCH]] - rest + state[[ROLL_RATE, PITCH_RATE]] / pole
-        sizes = casadi.vertcat(casadi.sumsqr(lean / most), casadi.sumsqr(torque / most_torque))
-        return {"excess": price * casadi.sumsqr(casadi.fmax(0, sizes - 1))}
+        return casadi.vertcat(casadi.sumsqr(lean / most), casadi.sumsqr(torque / most_torque)) - 1
 
-    gentler = cost.plus(excess)
-    gentler.name = cost.name
-    return gentler
+    return cost.with_price(excess, LEAN_PRICE * abs(plan.cost) / along.times[-1])
 
 
 def bearing_delay(solver: Ilqg, plan: Plan, robot: Robot) -> Plan:

@@ -70,6 +70,12 @@ class Cost:
             lambda state: _summed(each._terminal_terms(state) for each in (self, more)),
         )
 
+    def with_price(self, excess: Callable[[Symbolic, Symbolic], Symbolic], price: float) -> "Cost":
+        """This cost, plus price |max(0, excess(state, torque))|² a second, under the same name."""
+        priced = self.plus(lambda _, x, u: {"excess": price * sumsqr(casadi.fmax(0, excess(x, u)))})
+        priced.name = self.name
+        return priced
+
     def check(self, duration: float) -> None:
         """Refuse a term that iLQG cannot differentiate twice where it starts: at rest."""
         time, both = SX.sym("t"), SX.sym("z", STATE_SIZE + WHEELS)

@@ -27,6 +27,9 @@ class Goal:
 
     Its `frame` is that of the place where the robot was armed, of the odometry, or of the body as
     it stands. Once the goal is `done`, the robot has arrived unless there is a `problem`.
+
+    It is `planned` from its first route on, and `tries` counts the routes that were cut short. It
+    `stops_first` if no route to it can begin in motion.
     """
 
     x: float
@@ -39,6 +42,9 @@ class Goal:
     target: BallAnglePose | None = field(default=None, init=False)
     error_distance: float = field(default=math.nan, init=False)
     error_heading: float = field(default=math.nan, init=False)
+    planned: bool = field(default=False, init=False)
+    tries: int = field(default=0, init=False)
+    stops_first: bool = field(default=False, init=False)
     _route_ended: float = field(default=math.inf, init=False)
     _near_since: float = field(default=math.inf, init=False)
 
@@ -80,7 +86,7 @@ class Goal:
 
     def set_off(self) -> None:
         """Note that a route has begun, perhaps not the first."""
-        self._route_ended = self._near_since = math.inf
+        self.planned, self._route_ended, self._near_since = True, math.inf, math.inf
 
     def settle(self, now: float) -> None:
         """Follow a robot whose route is over, and end once it has arrived or will not."""

@@ -46,11 +46,9 @@ class Navigator:
         self.situation = Situation()
         self.goal: Goal | None = None
         self.ignoring = ""
-        self._orders, self._tries, self._deaf_for = orders, 0, 0.0
+        self._orders, self._deaf_for = orders, 0.0
         self._backlog = "", -math.inf
         self._route: PlannedRoute | None = None
-        self._planned: Goal | None = None
-        self._stops_first: Goal | None = None
         self._velocity: Values | None = None
         self._stream_heard = self._stream_allowed = -math.inf
 
@@ -72,7 +70,7 @@ class Navigator:
             goal.end(str(error))
             return
         self._drop_goal(REPLACED)
-        self.goal, self._tries = goal, 0
+        self.goal = goal
 
     def cancel(self, reason: str = "it was cancelled") -> None:
         """Give up the goal, and come gently to rest."""
@@ -130,18 +128,18 @@ class Navigator:
         if situation.ready and not goal.target:
             goal.locate(situation, radius, self._limits.room)
         goal.watch(situation, radius)
-        if route and situation.order != self._orders and self._planned is goal:
+        if route and situation.order != self._orders and goal.planned:
             return Order(self._orders, situation.permit, situation.time, route=route)
         if route and situation.driving and situation.order == self._orders:
-            if self._planned is goal or situation.time < situation.departure:
+            if goal.planned or situation.time < situation.departure:
                 return Order(self._orders, situation.permit, situation.time)
-        elif route and self._planned is goal:
+        elif route and goal.planned:
             if math.dist(situation.reference, route.states[-1]) < _ON_TARGET:
                 goal.settle(situation.time)
                 self.goal = None if goal.done else goal
                 return None
-            self._route, self._tries = None, self._tries + 1
-        refuse_if(self._tries >= MOST_TRIES and "the robot has had to stop again and again")
+            self._route, goal.tries = None, goal.tries + 1
+        refuse_if(goal.tries >= MOST_TRIES and "the robot has had to stop again and again")
         return self._set_off(goal) if situation.ready else None
 
     def _set_off(self, goal: Goal) -> Order:
@@ -149,22 +147,21 @@ class Navigator:
         situation, planner = self.situation, self._prepared()
         start, departure = situation.reference, None
         if moving := situation.driving or any(start[RATES]):
-            if self._tries >= len(LEADS) or self._stops_first is goal:
+            if goal.tries >= len(LEADS) or goal.stops_first:
                 return self._order(ZERO)
-            departure = situation.time + (lead := LEADS[self._tries])
+            departure = situation.time + (lead := LEADS[goal.tries])
             start = planner.flat.carried_on(start, lead)
             if self._route and situation.driving and situation.order == self._orders:
                 start = self._route.after(departure - situation.departure).state
         assert goal.target
         self._deaf_for = LONGEST_PLANNING
         try:
-            route = planner.route(start, goal.target, goal.duration, self._tries)
+            route = planner.route(start, goal.target, goal.duration, goal.tries)
         except PlanningError:
             if not moving:
                 raise
-            self._stops_first = goal
+            goal.stops_first = True
             return self._order(ZERO)
-        self._planned = goal
         goal.set_off()
         return self._order(None, replace(route, departure=departure))
 

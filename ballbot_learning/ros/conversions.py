@@ -3,6 +3,8 @@
 Those sent on every sample are filled in place, since making one takes longer than sending it.
 """
 
+import array
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from ballbot_learning import msg, srv
 from ballbot_learning.control.controller import Command, Control
 from ballbot_learning.control.mode import Mode
+from ballbot_learning.control.planned_route import PlannedRoute
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
@@ -17,7 +20,6 @@ from ballbot_learning.learning.method import Rollout
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, BallAnglePose
 from ballbot_learning.ros.driver_messages import seconds, set_stamp
-from ballbot_learning.ros.driving_messages import read_route, route_message
 from ballbot_learning.safety.outcomes import Ledger, Outcome, Proposal, RolloutResult
 
 _MODES = tuple(Mode)
@@ -79,6 +81,29 @@ def policy_message(policy: Policy | None) -> msg.Policy:
     if policy is None:
         return msg.Policy()
     return msg.Policy(parameters=policy.parameters.ravel().tolist(), duration=policy.duration)
+
+
+def read_route(message: msg.Route) -> PlannedRoute | None:
+    """The route in a message, if it holds a whole one."""
+    states, torques = (np.array(each, float) for each in (message.states, message.torques))
+    steps = len(torques) // WHEELS
+    whole = steps and (len(states), len(torques)) == (STATE_SIZE * (steps + 1), WHEELS * steps)
+    if not (whole and np.isfinite(states).all() and np.isfinite(torques).all()):
+        return None
+    departure = None if math.isnan(message.departure) else message.departure
+    return PlannedRoute(states.reshape(-1, STATE_SIZE), torques.reshape(-1, WHEELS), departure)
+
+
+def route_message(route: PlannedRoute | None) -> msg.Route:
+    """A route, or the lack of one."""
+    if route is None:
+        return msg.Route()
+    states, torques = (
+        array.array("f", each.astype(np.float32).tobytes())
+        for each in (route.states, route.torques)
+    )
+    departure = math.nan if route.departure is None else route.departure
+    return msg.Route(states=states, torques=torques, departure=departure)
 
 
 def read_command(message: msg.Command) -> Command:

@@ -1,17 +1,15 @@
-"""To and from the messages of driving: goals, velocities, routes, orders and situations."""
+"""To and from the messages of driving: goals, velocities, orders and situations."""
 
-import array
 import math
 from typing import Literal
 
-import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist
 
 from ballbot_learning import action, msg
-from ballbot_learning.control.planned_route import PlannedRoute
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.robot.rotation import Vector
-from ballbot_learning.robot.state import STATE_SIZE, WHEELS, BallAnglePose
+from ballbot_learning.robot.state import BallAnglePose
+from ballbot_learning.ros.conversions import read_route, route_message
 from ballbot_learning.ros.topics import START_FRAME
 from ballbot_learning.ros.viewer_messages import Frames
 from ballbot_learning.safety.driving import Order, Situation
@@ -46,29 +44,6 @@ def goal_message(x: float, y: float, heading: float, duration: float = 0.0) -> a
 def read_velocity(twist: Twist) -> Vector:
     """Forward, left and turn."""
     return twist.linear.x, twist.linear.y, twist.angular.z
-
-
-def read_route(message: msg.Route) -> PlannedRoute | None:
-    """The route in a message, if it holds a whole one."""
-    states, torques = (np.array(each, float) for each in (message.states, message.torques))
-    steps = len(torques) // WHEELS
-    whole = steps and (len(states), len(torques)) == (STATE_SIZE * (steps + 1), WHEELS * steps)
-    if not (whole and np.isfinite(states).all() and np.isfinite(torques).all()):
-        return None
-    departure = None if math.isnan(message.departure) else message.departure
-    return PlannedRoute(states.reshape(-1, STATE_SIZE), torques.reshape(-1, WHEELS), departure)
-
-
-def route_message(route: PlannedRoute | None) -> msg.Route:
-    """A route, or the lack of one."""
-    if route is None:
-        return msg.Route()
-    states, torques = (
-        array.array("f", each.astype(np.float32).tobytes())
-        for each in (route.states, route.torques)
-    )
-    departure = math.nan if route.departure is None else route.departure
-    return msg.Route(states=states, torques=torques, departure=departure)
 
 
 def read_order(message: msg.Order) -> Order:

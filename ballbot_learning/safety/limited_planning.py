@@ -6,7 +6,7 @@ import casadi
 import numpy as np
 
 from ballbot_learning.control.caution import LEAN_PRICE
-from ballbot_learning.control.cost import Cost, Terms
+from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.ilqg import Plan
 from ballbot_learning.control.planner import Design, design
 from ballbot_learning.control.task import PlannerSettings
@@ -53,7 +53,7 @@ class LimitedPlanner:
             optimal.plan, radius
         ):
             return optimal
-        envelope = Envelope(robot, self._limits)
+        envelope = self._screen.envelope(robot)
         for share in SHARES:
             priced = with_limits(cost, envelope, share, optimal.plan.cost / duration)
             try:
@@ -91,11 +91,8 @@ def with_limits(
     The price is in proportion to `cost_rate`, that of the optimal plan for each second.
     """
 
-    def excess(_time: Symbolic, state: Symbolic, torque: Symbolic) -> Terms:
+    def excess(state: Symbolic, torque: Symbolic) -> Symbolic:
         in_room = casadi.vertcat(*start.inverse().express(casadi.vertsplit(state)))
-        over = casadi.fmax(0, envelope.excess(in_room, torque, share))
-        return {"limits": 10 * LEAN_PRICE * abs(cost_rate) * casadi.sumsqr(over)}
+        return envelope.excess(in_room, torque, share)
 
-    priced = cost.plus(excess)
-    priced.name = cost.name
-    return priced
+    return cost.with_price(excess, 10 * LEAN_PRICE * abs(cost_rate))

@@ -14,6 +14,10 @@ _NO_CONFIRM = "limits.confirm is off, so nothing waits for this"
 
 def why_not(request: str, supervisor: "Supervisor") -> str:
     """Why one of the operator's requests would be refused now, or an empty string."""
+    return _refusals(supervisor)[request]
+
+
+def _refusals(supervisor: "Supervisor") -> dict[str, str]:
     gate, phase, trouble, latched = (
         supervisor.gate,
         supervisor.phase,
@@ -43,10 +47,11 @@ def why_not(request: str, supervisor: "Supervisor") -> str:
             (supervisor.running or not standing) and "the robot is on its way",
         ],
     }
-    return str(next(filter(None, reasons[request]), ""))
+    return {request: str(next(filter(None, each), "")) for request, each in reasons.items()}
 
 
 def useful_requests(supervisor: "Supervisor") -> list[str]:
     """The requests that would be granted, and would change something."""
-    granted = [name for name in REQUESTS if not why_not(name, supervisor)]
+    refusals = _refusals(supervisor)
+    granted = [name for name in REQUESTS if not refusals[name]]
     return [name for name in granted if not (name == "start" and supervisor.running)]

@@ -17,11 +17,11 @@ class PolicyScreen:
     """Runs a policy on a model, and checks that motion against the limits."""
 
     def __init__(self, limits: Limits) -> None:
-        self._envelope = functools.lru_cache(2)(lambda robot: Envelope(robot, limits))
+        self.envelope = functools.lru_cache(2)(lambda robot: Envelope(robot, limits))
 
     def violation(self, policy: Policy, model: Robot) -> str:
         """A limit that the policy breaks on `model`, or an empty string."""
-        return self._envelope(model).violation_along(predict(policy, model))
+        return self.envelope(model).violation_along(predict(policy, model))
 
     def scale_back(self, policy: Policy, fallbacks: Sequence[Policy], model: Robot) -> Policy:
         """The first that passes of `policy` and its `scaled_back_candidates`, or else the last."""
