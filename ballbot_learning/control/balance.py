@@ -11,6 +11,7 @@ from ballbot_learning.control.route import MotionLimits
 from ballbot_learning.robot.drives import loop_delay
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.size import lean_effort
 from ballbot_learning.robot.state import (
     PHI_X,
     PHI_Y,
@@ -28,7 +29,8 @@ FIRM_REACH = 0.15
 GENTLE_REACH = 1.5
 """The same for the gentle law, in m."""
 TIGHTER = 2.0
-"""A robot that is being driven is pulled to its reference so many times as hard."""
+"""A robot that is being driven is pulled to its reference so many times as hard. Where a lean takes
+more torque than on Rezero, that falls towards 1: chasing noise would cost more than the motion."""
 CALM_SPEED = 0.25
 """Above this speed error, in m/s, the law is entirely gentle."""
 FIRMING_TIME = 1.0
@@ -61,7 +63,9 @@ class Balancer:
         self._observer = observer
         self._gentle = lqr_gain(robot, period, limits.firmness)
         self._firm = lqr_gain(robot, period, limits.firmness, FIRM_POSITION_WEIGHT)
-        self._tight = lqr_gain(robot, period, limits.firmness, TIGHTER**2 * FIRM_POSITION_WEIGHT)
+        self._tighter = min(TIGHTER, max(1.0, TIGHTER / lean_effort(robot)))
+        tight_weight = self._tighter**2 * FIRM_POSITION_WEIGHT
+        self._tight = lqr_gain(robot, period, limits.firmness, tight_weight)
         highest = limits.firmness * STIFFEST_PHASE / loop_delay(robot)
         crossovers = [crossover(robot, gain) for gain in (self._firm, self._tight)]
         self._most_stiffening = [max(1.0, highest / each) for each in crossovers]
@@ -90,7 +94,7 @@ class Balancer:
         driven = self.reference.is_driven
         firm = self._firmness * min(max(1.0, friction / STICKY), self._most_stiffening[driven])
         if driven:
-            torque = firm * (self._tight @ self._clipped(error, FIRM_REACH / TIGHTER))
+            torque = firm * (self._tight @ self._clipped(error, FIRM_REACH / self._tighter))
         else:
             torque = firm * (self._firm @ self._clipped(error, FIRM_REACH))
         if self._firmness < 1:
