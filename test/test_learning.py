@@ -222,6 +222,15 @@ def test_the_trials_on_record_settle_when_the_verdict_begins():
         assert protocol.trial is None
 
 
+def test_a_verdict_goes_on_for_as_long_as_the_record_does():
+    on_record = ["evaluate"] + ["initial", "final"] * 3 + ["initial"]
+    protocol = Protocol(problem_of(), LearningSettings(iterations=0), on_record=on_record)
+    for purpose in [*on_record, "final"]:
+        assert protocol.trial.purpose == purpose
+        protocol.tell(roll(paper_policy()))
+    assert (protocol.trial, protocol.progress.expected_rollouts) == (None, 9)
+
+
 def refitted(config, plant):
     rig = Rig(config, plant)
     protocol = Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits)

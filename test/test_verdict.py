@@ -1,5 +1,6 @@
 """An abort is an outcome and no number: the verdict, the summary and the records."""
 
+import itertools
 import random
 
 import numpy as np
@@ -11,7 +12,7 @@ from ballbot_learning import Config, learn
 from ballbot_learning.experiment.protocol import Purpose, Trial
 from ballbot_learning.experiment.records import Measurements, Record, ledger_of, record_of
 from ballbot_learning.experiment.summary import RunStatus, summarise
-from ballbot_learning.experiment.verdict import judge, median_curve
+from ballbot_learning.experiment.verdict import Curve, is_settled, judge, median_curve
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.safety.outcomes import OPERATOR_ABORT, Ledger, Outcome, RolloutResult
 from ballbot_learning.safety.rollout_gate import RolloutGate
@@ -62,6 +63,82 @@ def test_any_verdict_keeps_its_promises():
         kept = final if verdict.keeps_learned else initial
         assert verdict.usable == (kept.count(None) <= count / 2)
         assert kept.count(None) <= initial.count(None)
+
+
+def verdicts(trials, gain, tries=1, scatter=(0.05, 0.05), drift=0.0, repeats=5):
+    """Verdicts on the luckiest of some equal policies, each with the pairs that it took."""
+    chance = np.random.default_rng([trials, tries])
+    for _ in range(trials):
+        times = itertools.count()
+
+        def cost(learned, times=times):
+            noise = np.exp(scatter[learned] * chance.normal() - scatter[learned] ** 2 / 2)
+            return 10 * (1 - gain * learned) * (1 + drift * next(times)) * noise
+
+        costs = [cost(False), *(cost(True) for _ in range(tries))]
+        curve, initial, final = Curve(costs, 1 + np.argmin(costs[1:])), [], []
+        while len(final) < repeats and not (final and is_settled(initial, final, curve)):
+            initial.append(cost(False))
+            final.append(cost(True))
+        yield judge(initial, final, curve if len(final) < repeats else None), len(final)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [{}, {"tries": 4}, {"scatter": (0.3, 0.3)}, {"scatter": (0.1, 0.05)}, {"drift": 0.02}],
+    ids=str,
+)
+def test_without_a_true_gain_at_most_one_verdict_in_twenty_claims_one(case):
+    claims = sum(verdict.text.startswith("A gain") for verdict, _ in verdicts(2000, 0, **case))
+    print(f"{claims} of 2000")
+    assert claims <= 100
+
+
+def test_a_plain_gain_takes_one_pair_and_a_slight_one_more():
+    plain, slight = (list(verdicts(200, gain)) for gain in (0.4, 0.05))
+    assert all(verdict.text.startswith("A gain") for verdict, _ in plain)
+    assert sum(verdict.interval[0] < 0.4 < verdict.interval[1] for verdict, _ in plain) >= 190
+    assert [np.median([pairs for _, pairs in each]) for each in (plain, slight)] == [1, 5]
+
+
+def test_an_early_interval_is_that_of_students_test_on_the_logarithms():
+    first, learned = [10.2, 11, 10.5], [7, 7.4, 7.1]
+    verdict = judge(first[1:], learned[1:], Curve([first[0], 8, None, learned[0]], 3))
+    test = stats.ttest_ind(np.log(learned), np.log(first))
+    low, high = test.confidence_interval(1 - 2 * 0.006 / 2)  # The second look, after two tries.
+    assert verdict.interval == pytest.approx((1 - np.exp(high), 1 - np.exp(low)))
+    assert (verdict.initial_cost, verdict.final_cost) == pytest.approx((10.75, 7.25))
+
+
+@pytest.mark.parametrize(
+    ("first", "learned", "settled"),
+    [
+        ([None, None], [5, 6], True),
+        ([9, None], [5, 6], False),
+        ([9, None, None], [5, 6, 5], True),
+        ([None, None, 9], [5, 6, 5], False),
+        ([None, None], [5, None], False),
+        ([9, 9], [5, None], False),
+        ([-1, -1], [-5, -5], False),
+        ([5, 5], [5, 5], True),
+    ],
+)
+def test_aborts_settle_a_verdict_only_if_they_are_all_one_policys(first, learned, settled):
+    assert is_settled(first[1:], learned[1:], Curve([first[0], learned[0]], 1)) == settled
+
+
+def test_a_run_that_learns_nothing_drives_one_pair_and_claims_nothing():
+    summary = learn(Config().updated({"learning": {"iterations": 0}}), "ideal").summary
+    assert (summary["rollouts"], summary["expected_rollouts"], summary["finished"]) == (3, 3, True)
+    assert (summary["verdict"]["keeps_learned"], summary["verdict"]["interval"]) == (False, None)
+
+
+def test_refit_stops_when_it_expects_no_more_and_its_verdict_when_it_knows():
+    summary = learn(Config().updated({"learning": {"method": "refit"}})).summary
+    assert summary["rollouts"] == summary["expected_rollouts"] <= 5
+    assert summary["verdict"]["text"].startswith("A gain")
+    low, high = summary["verdict"]["interval"]
+    assert low < 1 - summary["true_final_cost"] / summary["true_initial_cost"] < high
 
 
 def test_a_median_ranks_aborts_last():

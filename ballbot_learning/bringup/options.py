@@ -41,7 +41,7 @@ class Options:
     )
     plugin: tuple[Path, ...] = _option((), Path, "Python files with your own cost or method")
     iterations: int | None = _option(None, int, "number of updates (default: 12)")
-    repeats: int | None = _option(None, int, "rollouts of each policy in the verdict (default: 5)")
+    repeats: int | None = _option(None, int, "most pairs of rollouts in the verdict (default: 5)")
     seed: int | None = _option(None, int, "seed of exploration and simulated noise (default: 0)")
     run: Path | None = _option(None, Path, "the run's folder (default: runs/<date-time>)")
     resume: bool = _option(False, bool, "go on with that run (default: runs/latest)")

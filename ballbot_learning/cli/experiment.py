@@ -68,7 +68,7 @@ def _follow(
 ) -> str:
     """Start the processes, and show their progress. Returns why one failed, if one did."""
     one_process = bool(nodes.parameters.get("lock_step")) and options.learner and not separate
-    with progress_bar() as bar:
+    with progress_bar(" of at most ") as bar:
         say = bar.console.out
         task = bar.add_task("Starting", total=None)
         say(f"Run {run.path}, in the namespace {nodes.namespace}")

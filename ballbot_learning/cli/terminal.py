@@ -4,12 +4,12 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 
-def progress_bar() -> Progress:
-    """A bar on standard error, above which other lines scroll."""
+def progress_bar(separator: str = "/") -> Progress:
+    """A bar on standard error, above which other lines scroll. It counts M `separator` N."""
     columns = (
         TextColumn("{task.description}"),
         BarColumn(),
-        MofNCompleteColumn(),
+        MofNCompleteColumn(separator),
         TimeElapsedColumn(),
     )
     console = Console(stderr=True, highlight=False)

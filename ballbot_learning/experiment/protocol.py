@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins
-from ballbot_learning.experiment.verdict import Verdict, judge
+from ballbot_learning.experiment.verdict import Curve, Verdict, is_settled, judge
 from ballbot_learning.learning.method import Method, Rollout
 from ballbot_learning.learning.methods import NO_METHOD
 from ballbot_learning.learning.problem import Problem
@@ -28,7 +28,10 @@ class Purpose(enum.StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A rollout that the learner wants."""
+    """A rollout that the learner wants.
+
+    In the verdict, `iteration` is the learned policy's place in the learning curve.
+    """
 
     policy: Policy
     purpose: Purpose
@@ -39,6 +42,7 @@ class Trial:
 class Progress:
     """What the learner knows so far.
 
+    `expected_rollouts` is the most that the run may take, and at its end what it took.
     `curve` has the noise-free cost at each iteration, and None where that rollout was aborted.
     `model` is a fitted robot that predicts better than the user's.
     """
@@ -63,8 +67,8 @@ class Protocol:
     change only the trials to come.
 
     `start` replaces iLQG's policy, and `earlier` rollouts come from other runs. `on_record` has the
-    purposes of the trials that have been driven before. They settle when the verdict begins, even
-    if a rollout has been repeated since, with another result.
+    purposes of the trials that have been driven before. They settle when the verdict begins and
+    how long it lasts at least, even if a rollout has been repeated since, with another result.
     """
 
     def __init__(
@@ -83,7 +87,7 @@ class Protocol:
         self.initial = self.learned = start or problem.design.policy
         if violation := self._screen.violation(self.initial, problem.robot):
             raise PlanningError(f"the first policy is refused, because on the model {violation}")
-        self.progress = Progress(settings.repeats)
+        self.progress, self._learned_at = Progress(settings.repeats), 0
         if settings.method == NO_METHOD:
             self._steps = self._repeat()
         else:
@@ -127,7 +131,7 @@ class Protocol:
             expect(settings.iterations - iteration)
         expect(0)
         self._note_findings(method)
-        yield from self._judge(method)
+        yield from self._judge(method, done)
 
     def _iterate(
         self, method: Method, asked: list[Policy], iteration: int
@@ -142,12 +146,14 @@ class Protocol:
             self.progress.curve += [rollout.score(self.problem.cost) for rollout in rollouts]
         method.tell(rollouts)
         # Only a policy that has been screened, and has run to its end, may reach the verdict.
-        proven = [self.learned, *(rollout.policy for rollout in rollouts if not rollout.aborted)]
-        if explores or not any(map(method.policy.is_close, proven)):
-            yield from self._evaluate(method, iteration)
-            return len(asked) + 1
-        self.learned = method.policy
-        return len(asked)
+        tried = enumerate(rollouts, len(self.progress.curve) - len(rollouts))
+        proven = [(at, rollout.policy) for at, rollout in tried if not rollout.aborted]
+        for at, policy in [] if explores else [(self._learned_at, self.learned), *proven]:
+            if method.policy.is_close(policy):
+                self.learned, self._learned_at = method.policy, at
+                return len(asked)
+        yield from self._evaluate(method, iteration)
+        return len(asked) + 1
 
     def _evaluate(self, method: Method, iteration: int) -> _Steps:
         """Run the method's policy without noise. One that is aborted is taken back."""
@@ -159,20 +165,27 @@ class Protocol:
             method.revert_to(self.learned)
         else:
             self.learned = method.policy = rollout.policy
+            self._learned_at = len(self.progress.curve) - 1
 
     def _note_findings(self, method: Method) -> None:
         self.progress.findings, self.progress.model = method.findings(), method.fitted_robot()
 
-    def _judge(self, method: Method) -> _Steps:
-        iteration = len(self.progress.curve) - 1
+    def _judge(self, method: Method, done: int) -> _Steps:
+        """Alternate the two policies until the verdict is known. `done` trials came before."""
+        progress, repeats = self.progress, self._settings.repeats
+        curve = Curve(progress.curve, self._learned_at)
         costs: dict[Purpose, list[float | None]] = {Purpose.INITIAL: [], Purpose.FINAL: []}
-        for _ in range(self._settings.repeats):
+        initial, final = costs.values()
+        for pairs in range(1, repeats + 1):
             for purpose, policy in zip(costs, (self.initial, self.learned), strict=True):
-                rollout = yield Trial(policy, purpose, iteration)
+                rollout = yield Trial(policy, purpose, curve.learned)
                 costs[purpose].append(rollout.score(self.problem.cost))
                 method.observe(rollout)
+            if done + 2 * pairs not in self._on_record and is_settled(initial, final, curve):
+                break
         self._note_findings(method)
-        self.progress.verdict = judge(*costs.values())
+        progress.expected_rollouts = done + 2 * pairs
+        progress.verdict = judge(initial, final, curve if pairs < repeats else None)
 
     def _try(self, wanted: Trial, model: Robot) -> Generator[Trial, Rollout, Rollout]:
         """Drive a trial, scaled back if screening demands it."""

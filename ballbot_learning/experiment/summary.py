@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ballbot_learning.experiment.protocol import Purpose
 from ballbot_learning.experiment.records import Record, driven_for
-from ballbot_learning.experiment.verdict import judge, mean_cost
+from ballbot_learning.experiment.verdict import Curve, judge, mean_cost
 from ballbot_learning.learning.methods import NO_METHOD
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.safety.outcomes import NO_USABLE_POLICY, RolloutResult
@@ -34,13 +34,15 @@ def summarise(
     """
     initial = driven_for(records, Purpose.INITIAL)
     final = initial if learning.method == NO_METHOD else driven_for(records, Purpose.FINAL)
+    curve = _costs(curve_records(records, learning))
     verdict, problem = None, run_status.problem
     if run_status.finished:
         aborted = [record for record in final if record.result is RolloutResult.ABORTED]
         if learning.method == NO_METHOD:
             failure = f"{len(aborted)} of {len(final)} rollouts were aborted" if aborted else ""
         else:
-            verdict = judge(_costs(initial), _costs(final))
+            early = Curve(curve, final[-1].iteration) if 0 < len(final) < learning.repeats else None
+            verdict = judge(_costs(initial), _costs(final), early)
             failure = "" if verdict.usable else f"{NO_USABLE_POLICY}: most rollouts were aborted"
         problem = f"{failure}; the last: {aborted[-1].reason}" if failure else problem
     results = [record.result for record in records]
@@ -54,7 +56,7 @@ def summarise(
         "true_initial_cost": mean_cost([record.true_cost for record in initial]),
         "true_final_cost": mean_cost([record.true_cost for record in final]),
         "verdict": verdict and dataclasses.asdict(verdict),
-        "curve": _costs(curve_records(records, learning)),
+        "curve": curve,
         "rollouts": len(results),
         "counted": sum(result.counts for result in results),
         "aborted": results.count(RolloutResult.ABORTED),

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
-"""Of the gain's interval."""
+"""Of the gain's interval. So the last look claims a gain that is not there in 2.5% of runs."""
+EARLY_RISK = 0.024
+"""The earlier looks together do so in this share: the first in half of it, and so on."""
+NEGLIGIBLE = 0.01
+"""A gain or a loss that is surely below this share needs no more rollouts."""
 Costs = Sequence[float | None]
 """One entry a rollout, and None for an aborted one."""
 
@@ -34,8 +39,32 @@ class Verdict:
     usable: bool = True
 
 
-def judge(initial: Costs, final: Costs) -> Verdict:
-    """Compare as many rollouts of each policy.
+class Curve(NamedTuple):
+    """The learning curve's `costs`. The first is the initial policy's, and that at the index
+    `learned` is the learned policy's.
+    """
+
+    costs: Costs
+    learned: int
+
+
+def is_settled(initial: Costs, final: Costs, curve: Curve) -> bool:
+    """Whether so many rollouts of each policy are enough, with its one in the learning `curve`.
+
+    They are if the gain's interval is clear of zero or negligible, if nothing was learned, or if
+    one policy has never been aborted, and the other at least twice and throughout the verdict.
+    """
+    better, worse = sorted(_samples(initial, final, curve), key=lambda costs: costs.count(None))
+    if None in worse:
+        return None not in better and worse.count(None) > 1 and set(worse[1:]) == {None}
+    if not (curve.learned and (interval := _early_interval(initial, final, curve))):
+        return not curve.learned
+    low, high = interval
+    return low > 0 or high < 0 or max(-low, high) < NEGLIGIBLE
+
+
+def judge(initial: Costs, final: Costs, curve: Curve | None = None) -> Verdict:
+    """Compare as many rollouts of each policy. A verdict that ends early needs the `curve`.
 
     The learned one is kept if it is usable, is aborted no more often than the initial one, and
     either costs less or is the only usable one.
@@ -54,9 +83,12 @@ def judge(initial: Costs, final: Costs) -> Verdict:
         scale = abs(before) or 1.0
         gain = (before - after) / scale
         finding, spread = "In the others" if any(aborts) else "Too few repeats to tell a gain", ""
-        if count > 1 and not any(aborts):
+        if curve:
+            interval = _early_interval(initial, final, curve)
+        elif count > 1 and not any(aborts):
             margin = _margin(initial, final) / scale
             interval = (gain - margin, gain + margin)
+        if interval:
             finding = "A gain" if interval[0] > 1e-6 else "No gain shown"
             spread = f", {CONFIDENCE:.0%} interval {interval[0]:.1%} to {interval[1]:.1%}"
         sentences.append(
@@ -65,6 +97,8 @@ def judge(initial: Costs, final: Costs) -> Verdict:
 
     if not (first_usable or usable):
         keeps_learned, decision = False, "Neither is usable."
+    elif curve and not curve.learned:
+        keeps_learned, decision = False, "No other policy did better, so the initial one is kept."
     elif aborts[1] > aborts[0]:
         keeps_learned, decision = False, "The initial policy was aborted less, and is kept."
     elif not first_usable:
@@ -109,3 +143,27 @@ def _margin(initial: Costs, final: Costs) -> float:
     differences = np.array(initial, dtype=float) - np.array(final, dtype=float)
     error = differences.std(ddof=1) / np.sqrt(len(differences))
     return float(stdtrit(len(differences) - 1, (1 + CONFIDENCE) / 2) * error)
+
+
+def _samples(initial: Costs, final: Costs, curve: Curve) -> list[list[float | None]]:
+    return [[curve.costs[0], *initial], [curve.costs[curve.learned], *final]]
+
+
+def _early_interval(initial: Costs, final: Costs, curve: Curve) -> tuple[float, float] | None:
+    """The gain's interval after m pairs, from a two-sample t-test on n = m + 1 log costs each:
+
+        1 - exp(mean₂ - mean₁ ± t(2n - 2) √((s₁² + s₂²) / n))
+
+    A paired test would have too few degrees of freedom, and noise grows with the cost. The look's
+    risk is shared among all the policies that were tried, since the luckiest may have been kept.
+    There is no interval unless there are two policies, and all their costs are positive.
+    """
+    costs = np.array(_samples(initial, final, curve), dtype=float)
+    if not (curve.learned and (costs > 0).all()):
+        return None
+    logs, count = np.log(costs), costs.shape[1]
+    tried = sum(cost is not None for cost in curve.costs[1:])
+    t = -stdtrit(2 * count - 2, EARLY_RISK / 2 ** min(count - 1, 100) / tried)
+    margin = t * np.sqrt(logs.var(axis=1, ddof=1).sum() / count)
+    low, high = -np.expm1(np.minimum(np.mean(logs[1] - logs[0]) + np.array([margin, -margin]), 50))
+    return float(low), float(high)

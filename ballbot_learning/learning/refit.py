@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ballbot_learning.control.closed_loop import predict
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import ConfigError, PlanningError
 from ballbot_learning.learning.identification import Fit, Identification
@@ -17,6 +18,8 @@ from ballbot_learning.robot.state import PITCH, ROLL
 WORTHWHILE_GAIN = 0.02
 MOST_IDLE_TRIES = 2
 """It stops after this many tries in a row that gain less than `WORTHWHILE_GAIN`."""
+SCATTER = 0.25
+"""Rollouts of one policy differ by about this share of the cost that the model does not explain."""
 MOST_ABORTED_TRIES = 4
 """The same while no policy has run to its end."""
 GENTLER = 0.85
@@ -65,13 +68,18 @@ class Refit(Method):
             self._cost = rollout.score(self.problem.cost)
 
     def ask(self) -> list[Policy]:
-        """The policy planned on a fresh fit, from the lean at which that model rests."""
+        """The policy planned on a fresh fit, unless it promises less than the noise."""
         patience = MOST_ABORTED_TRIES if self._cost is None else MOST_IDLE_TRIES
         if self._idle_tries >= patience:
             return []
         if self._rollouts:
             self._fit = self._identification.fit(self._rollouts)
             self.model, self._fitted_on = self._fit.robot, len(self._rollouts)
+        policy = self._planned()
+        return [policy] if policy and self._promises_a_gain(policy) else []
+
+    def _planned(self) -> Policy | None:
+        """The policy for the present model, from the lean at which that rests."""
         problem = self.problem
         planner = replace(problem.planner, basis_count=len(self.policy.parameters))
         # Much dry friction can keep iLQG from converging, and a plan without it is still a plan.
@@ -79,14 +87,19 @@ class Refit(Method):
         for model in dict.fromkeys([self.model, smooth]):
             try:
                 start, self._stop = rest_state(model), ""
-                return [
-                    problem.designer(
-                        model, problem.cost, problem.duration, planner, start, self._lean_share
-                    ).policy
-                ]
+                return problem.designer(
+                    model, problem.cost, problem.duration, planner, start, self._lean_share
+                ).policy
             except PlanningError as error:
                 self._stop = f"no plan for the fitted model: {error}"
-        return []
+        return None
+
+    def _promises_a_gain(self, policy: Policy) -> bool:
+        if self._cost is None:
+            return True
+        old, new = (self.problem.cost(predict(each, self.model)) for each in (self.policy, policy))
+        noise = max(WORTHWHILE_GAIN * abs(self._cost), SCATTER * abs(self._cost - old))
+        return not old - new < noise
 
     def tell(self, rollouts: list[Rollout]) -> None:
         """Keep the tried policy if it did better."""

@@ -24,7 +24,7 @@ class LearningSettings:
     uniform_noise: float | None = setting(
         None, "The paper's c: one level for all parameters, in place of the model's", "", (1e-6, 10)
     )
-    repeats: int = setting(5, "Rollouts of each policy in the verdict", "", (1, 1000))
+    repeats: int = setting(5, "The most pairs of rollouts in the verdict", "", (1, 1000))
     seed: int = setting(0, "Seeds the exploration and the simulated noise", "", (0, 2**32))
 
     @property

@@ -199,9 +199,8 @@ class Panel(QtWidgets.QWidget):
 
     def _show_progress(self, progress: msg.Progress) -> None:
         self.plots.show_progress(progress)
-        self.progress.setText(
-            progress.verdict or f"Rollouts: {progress.rollouts} of {progress.expected_rollouts}"
-        )
+        count = f"Rollouts: {progress.rollouts} of at most {progress.expected_rollouts}"
+        self.progress.setText(progress.verdict or count)
 
     def _show_answer(self, name: str, future: Any) -> None:
         response = future.result()

@@ -7,11 +7,8 @@ from typing import Any
 from ballbot_learning.errors import ConfigError, RecordError
 from ballbot_learning.experiment.config import load
 from ballbot_learning.experiment.policy_file import save_policy
-from ballbot_learning.experiment.protocol import Purpose
-from ballbot_learning.experiment.records import driven_for
 from ballbot_learning.experiment.summary import RunStatus, Summary, kept_rollout, summarise
 from ballbot_learning.files import FORMAT_VERSION, read_json, write_atomically, write_json
-from ballbot_learning.learning.methods import NO_METHOD
 from ballbot_learning.runs.run import Run
 
 _STATUS = typing.get_type_hints(RunStatus)
@@ -49,7 +46,8 @@ def stored_status(run: Run) -> RunStatus:
     if not stored and run.records:
         raise RecordError(f"{run.path} has lost its summary.json, which alone counted its falls")
     run_status = RunStatus(**{key: value for key, value in stored.items() if key in _STATUS})
-    return run_status._replace(finished=run_status.finished and _has_all_trials(run))
+    whole = len(run.ledger().counted) == len(run.counted) >= run_status.expected_rollouts
+    return run_status._replace(finished=run_status.finished and whole)
 
 
 def current_summary(run: Run) -> Summary:
@@ -89,10 +87,3 @@ def save_model(run: Run, robot: dict[str, Any] | None) -> None:
         write_atomically(path, run.config.robot_file(robot, run.plant != "hardware"))
     else:
         path.unlink(missing_ok=True)
-
-
-def _has_all_trials(run: Run) -> bool:
-    learning = run.config.learning
-    last = Purpose.INITIAL if learning.method == NO_METHOD else Purpose.FINAL
-    unbroken = len(run.ledger().counted) == len(run.counted)
-    return unbroken and len(driven_for(run.records, last)) == learning.repeats
