@@ -30,6 +30,18 @@ foreach(target ${imported})
   set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${kept}")
 endforeach()
 
+# CasADi writes the model and iLQG's backward pass as C. Unoptimised, that would gain little.
+file(GLOB definitions CONFIGURE_DEPENDS
+  ${PROJECT_NAME}/robot/*.py ${PROJECT_NAME}/control/riccati.py)
+set(kernel_sources model_step.c riccati_step.c)
+add_custom_command(OUTPUT ${kernel_sources} DEPENDS cmake/kernels.py ${definitions}
+  COMMAND ${Python3_EXECUTABLE} -B cmake/kernels.py ${CMAKE_CURRENT_BINARY_DIR}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(kernels MODULE ${kernel_sources})
+target_compile_options(kernels PRIVATE -O2 -fno-math-errno -fno-semantic-interposition)
+target_link_libraries(kernels m)
+install(TARGETS kernels DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}")
+
 function(install_executable NAME MODULE DESTINATION)
   configure_file(cmake/node.in scripts/${NAME} @ONLY)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/scripts/${NAME} DESTINATION ${DESTINATION})

@@ -37,12 +37,12 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <exec_depend>casadi-pip</exec_depend>
+  <depend>casadi-pip</depend>
   <!-- Brings mcap and zstandard, which have no keys of their own. -->
   <exec_depend>mcap-ros2-support</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
+  <depend>python3-numpy</depend>
   <exec_depend>python3-pyqt5</exec_depend>
   <exec_depend>python3-pyqtgraph</exec_depend>
   <exec_depend>python3-rich</exec_depend>

@@ -18,7 +18,7 @@ GENERATED = ("action", "msg", "srv")
 
 
 class BuildInterfaces(build_ext):
-    """Generates the messages, services and actions with CMake."""
+    """Builds the messages, services, actions and kernels with CMake."""
 
     def run(self) -> None:
         # Under pip's build isolation the ROS wheels are not in sys.prefix.

@@ -8,14 +8,17 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
+from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.linear import linearise
+from ballbot_learning.robot.motion import constants_of, model_step
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.samples import Estimate
 from ballbot_learning.robot.state import GRAVITY, BallAnglePose, compose_state
 from ballbot_learning.ros.viewer_messages import Frames, odometry
+from ballbot_learning.studies.robots import mixture
 
 REFERENCE = json.loads(Path(__file__).with_name("dynamics.json").read_text())
 OFF_CENTRE = Config().updated({"robot": {"body": {"center_of_mass": [0.01, -0.005, 0.2]}}}).robot
@@ -105,3 +108,24 @@ def test_states_frames_and_odometry_are_consistent(seed):
     assert [twist.angular.x, twist.angular.y, twist.angular.z] == pytest.approx(spin)
     world = turn.apply([twist.linear.x, twist.linear.y, twist.linear.z])
     assert world == pytest.approx([0.1 * state[7], 0.1 * state[9], 0])
+
+
+@pytest.mark.parametrize("kernel", [model_step, riccati_step], ids=lambda kernel: kernel.name)
+def test_a_kernel_is_compiled_from_its_present_definition(kernel):
+    random, compiled, definition = np.random.default_rng(0), kernel(), kernel.definition()
+    arguments = [random.uniform(0.1, 0.3, each.shape) for each in definition.sx_in()]
+    assert "External" in compiled.class_name()
+    for own, wanted in zip(compiled.call(arguments), definition.call(arguments), strict=True):
+        assert own.full() == pytest.approx(wanted.full(), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_kernels_take_all_that_the_model_takes_from_a_robot(seed):
+    drive = {"gain": 0.9, "coulomb_friction": 0.01, "viscous_friction": 0.002}
+    changes = {"drive": drive, "body": {"center_of_mass": [0.01, -0.005, 0.3]}}
+    robot = Config().updated(mixture(seed)[0], {"robot": changes}).robot
+    model, random = Model(robot), np.random.default_rng(seed)
+    state, torque = random.uniform(-0.3, 0.3, 10), random.uniform(-1, 1, 3)
+    (wanted,) = model.evaluate(model.step(model.state, model.torque, 0.02))(state, torque)
+    following = model_step()(state, torque, constants_of(robot), 0.02)
+    assert pytest.approx(wanted, abs=1e-12) == following.full().T

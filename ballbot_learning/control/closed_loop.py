@@ -12,9 +12,11 @@ from numpy.typing import ArrayLike
 from ballbot_learning.control.policy import FEATURES, Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
-from ballbot_learning.robot.dynamics import Model, first_order_lag, rest_state
+from ballbot_learning.robot.dynamics import first_order_lag, kinematics_of, rest_state
+from ballbot_learning.robot.motion import constants_of, model_step
 from ballbot_learning.robot.parameters import MAX_DELAY, Robot
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
+from ballbot_learning.robot.wheels import transmission
 
 PREDICTION_RATE = 100.0
 """In Hz."""
@@ -36,31 +38,14 @@ class ClosedLoop:
         self, robot: Robot, duration: float, rate: float, unknowns: Symbolic | None = None
     ) -> None:
         steps = round(duration * rate)
-        period, drive = duration / steps, robot.drive
         self.times = np.linspace(0, duration, steps + 1)
-        model, limit = Model(robot), robot.wheels.max_torque
-        longest = MAX_DELAY if isinstance(drive.delay, SX) else drive.delay
-        earlier = SX.sym("earlier", WHEELS, math.ceil(longest / period))
-        law = SX.sym("law", WHEELS, FEATURES)
-
-        command = casadi.fmin(casadi.fmax(law @ casadi.vertcat(1, model.state), -limit), limit)
-        if drive.back_emf:
-            emf, full = drive.back_emf * model.wheel_rates, drive.full_torque
-            command = casadi.fmin(casadi.fmax(command, -full - emf), full - emf)
-        commands = casadi.horzcat(command, earlier)
-        ages = casadi.DM(range(commands.shape[1]))
-        delayed = commands @ casadi.fmax(0, 1 - casadi.fabs(drive.delay / period - ages))
-        mean, reached = first_order_lag(model.torque, delayed, drive.lag, period)
-
-        memory = casadi.vertcat(model.state, model.torque, casadi.vec(earlier))
-        following = casadi.vertcat(
-            model.step(model.state, mean, period),
-            reached,
-            casadi.vec(commands)[: earlier.numel(), 0],
-        )
-        inputs = [memory, casadi.vec(law), SX(0, 1) if unknowns is None else unknowns]
-        self._run = Compiled(function(inputs, [following, command]).mapaccum(steps))
-        self._idle = np.zeros(memory.numel() - STATE_SIZE)
+        drives = _drives(robot, duration / steps, SX(0, 1) if unknowns is None else unknowns)
+        memory, *others = drives.mx_in()
+        command, torque, remembered, constants = drives(memory, *others)
+        state = model_step()(memory[:STATE_SIZE], torque, constants, duration / steps)
+        outputs = [casadi.vertcat(state, remembered), command]
+        self._run = Compiled(casadi.Function("step", [memory, *others], outputs).mapaccum(steps))
+        self._idle = np.zeros(remembered.numel())
 
     def __call__(
         self,
@@ -77,6 +62,34 @@ class ClosedLoop:
         laws[:, :WHEELS] += extra_torques
         memory, commands = self._run(np.concatenate([start, self._idle]), laws, values)
         return Trajectory(self.times, np.vstack([start, memory[:, :STATE_SIZE]]), commands)
+
+
+def _drives(robot: Robot, period: float, unknowns: Symbolic) -> casadi.Function:
+    """All of a step but the motion, from the memory, the law and the unknowns.
+
+    The memory is the state, the lagging torque and the earlier commands. The results are the
+    command, the step's mean torque, the next memory but for its state, and the model's constants.
+    """
+    drive, limit = robot.drive, robot.wheels.max_torque
+    longest = MAX_DELAY if isinstance(drive.delay, SX) else drive.delay
+    state, torque = SX.sym("x", STATE_SIZE), SX.sym("torque", WHEELS)
+    earlier = SX.sym("earlier", WHEELS, math.ceil(longest / period))
+    law = SX.sym("law", WHEELS, FEATURES)
+
+    command = casadi.fmin(casadi.fmax(law @ casadi.vertcat(1, state), -limit), limit)
+    if drive.back_emf:
+        emf = drive.back_emf * transmission(robot) @ kinematics_of(robot, state).relative_spin
+        full = drive.full_torque
+        command = casadi.fmin(casadi.fmax(command, -full - emf), full - emf)
+    commands = casadi.horzcat(command, earlier)
+    ages = casadi.DM(range(commands.shape[1]))
+    delayed = commands @ casadi.fmax(0, 1 - casadi.fabs(drive.delay / period - ages))
+    mean, reached = first_order_lag(torque, delayed, drive.lag, period)
+    remembered = casadi.vertcat(reached, casadi.vec(commands)[: earlier.numel(), 0])
+    return function(
+        [casadi.vertcat(state, torque, casadi.vec(earlier)), casadi.vec(law), unknowns],
+        [command, mean, remembered, constants_of(robot)],
+    )
 
 
 def predict(

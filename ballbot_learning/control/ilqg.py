@@ -1,16 +1,15 @@
 """iLQG with a control-limited backward pass.
 
 After Todorov and Li (2005). Each pass is one CasADi function accumulated over the horizon, so no
-Python runs per time step.
+Python runs per time step. The model and the backward pass are compiled; only the cost is not.
 """
 
-import functools
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import casadi
 import numpy as np
-from casadi import SX
+from casadi import MX, SX
 
 from ballbot_learning.control.cost import Cost
 from ballbot_learning.control.lqr import at_headings, lqr_gain
@@ -18,8 +17,8 @@ from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
-from ballbot_learning.robot.dynamics import Model, rest_state
-from ballbot_learning.robot.linear import StepJacobians
+from ballbot_learning.robot.dynamics import rest_state
+from ballbot_learning.robot.motion import constants_of, model_step
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PITCH, ROLL, STATE_SIZE, WHEELS, YAW, Array
 
@@ -86,20 +85,17 @@ class Ilqg:
     ) -> None:
         steps = round(duration * rate)
         self._times = np.linspace(0, duration, steps + 1)
-        period, model = duration / steps, Model(robot)
+        period, state = duration / steps, SX.sym("x", STATE_SIZE)
         self._robot, self._passes_left = robot, passes
         self._advice = _TOO_HARD + (_OWN_COST.format(cost.name) if cost.name else "")
         self._rest = rest_state(robot)
         self._lqr = lqr_gain(robot, period)
-        self._forward = Compiled(_forward_step(model, cost, period).mapaccum(steps))
-        self._motion = StepJacobians(model, steps, period)
-        self._slopes = Compiled(_cost_slopes(model, cost, period).map(steps))
-        self._backward = Compiled(riccati_step().mapaccum("all", steps, 2))
-        terminal = cost.terminal(model.state)
-        hessian, gradient = casadi.hessian(terminal, model.state)
-        self._terminal = Compiled(
-            function([model.state], [terminal, gradient, casadi.vec(hessian)])
-        )
+        self._forward = Compiled(_forward_step(robot, cost, period).mapaccum(steps))
+        self._slopes, self._constants = _cost_slopes(cost, period), _row(robot)
+        self._backward = Compiled(_backward_pass(self._slopes, steps, period))
+        terminal = cost.terminal(state)
+        hessian, gradient = casadi.hessian(terminal, state)
+        self._terminal = Compiled(function([state], [terminal, gradient, casadi.vec(hessian)]))
 
     def solve(self, start: Array, max_torque: float, guide: Array | None = None) -> Plan:
         """Find a locally optimal plan from `start` that keeps within `max_torque`.
@@ -131,16 +127,10 @@ class Ilqg:
         """
         extra = np.zeros((STATE_SIZE + WHEELS,) * 2)
         extra[STATE_SIZE:, STATE_SIZE:] = weight * self._times[1]
-        along, motion = plan.trajectory, self._motion_without_dry_friction
-        return replace(plan, gains=self._improvement(along, 0.0, _Bounds(), extra, motion)[1])
-
-    @functools.cached_property
-    def _motion_without_dry_friction(self) -> StepJacobians:
         robot = self._robot
-        if not robot.drive.coulomb_friction:
-            return self._motion
-        model = Model(replace(robot, drive=replace(robot.drive, coulomb_friction=0.0)))
-        return StepJacobians(model, len(self._times) - 1, self._times[1])
+        smooth = _row(replace(robot, drive=replace(robot.drive, coulomb_friction=0.0)))
+        gains = self._improvement(plan.trajectory, 0.0, _Bounds(), extra, smooth)[1]
+        return replace(plan, gains=gains)
 
     def newton_step(self, along: Trajectory, states: Array, torques: Array) -> Array:
         """The p that minimises the cost's second-order expansion about a motion, among
@@ -150,8 +140,8 @@ class Ilqg:
         `states` is (n + 1) x 10 x P, and `torques` n x 3 x P.
         """
         size = STATE_SIZE + WHEELS
-        times = self._times[:-1, None]
-        slopes, curvatures = self._slopes(times, along.states[:-1], along.torques, _Bounds())
+        times, expand = self._times[:-1, None], Compiled(self._slopes.map(len(torques)))
+        slopes, curvatures = expand(times, along.states[:-1], along.torques, _Bounds())
         _, slope, curvature = self._terminal(along.states[-1])
         both, last = np.concatenate([states[:-1], torques], axis=1), states[-1]
         bent = (curvatures.reshape(-1, size, size) @ both).reshape(-1, both.shape[2])
@@ -209,22 +199,15 @@ class Ilqg:
         damping: float,
         bounds: _Bounds,
         curvature: Array | float = 0.0,
-        motion: StepJacobians | None = None,
+        constants: Array | None = None,
     ) -> tuple[Array, Array, float]:
         """The backward pass: a torque change, its gains, and the decrease that it promises."""
         _, gradient, hessian = self._terminal(along.states[-1])
-        states, torques = along.states, along.torques
-        slopes, curvatures = self._slopes(self._times[:-1, None], states[:-1], torques, bounds)
-        curvatures += np.ravel(curvature)
-        stages = (
-            slopes,
-            curvatures,
-            (motion or self._motion)(states, torques).reshape(len(torques), -1),
-            -bounds.hard - torques,
-            bounds.hard - torques,
-        )
-        _, _, change, gains, decrease = self._backward(
-            gradient, hessian, *(stage[::-1] for stage in stages), damping
+        states, constants = along.states, self._constants if constants is None else constants
+        stages = self._times[:-1, None], states[:-1], states[1:], along.torques
+        change, gains, decrease = self._backward(
+            *(gradient, hessian, *(stage[::-1] for stage in stages)),
+            *(bounds, np.ravel(curvature), constants, damping),
         )
         return change[::-1], gains[::-1].reshape(-1, WHEELS, STATE_SIZE), float(decrease.sum())
 
@@ -256,26 +239,49 @@ def _running(cost: Cost, time: SX, state: SX, torque: SX, bounds: _Bounds) -> SX
     return cost.running(time, state, torque) + bounds.penalty * casadi.sumsqr(excess)
 
 
-def _forward_step(model: Model, cost: Cost, period: float) -> casadi.Function:
-    time = SX.sym("t")
-    reference = SX.sym("reference", STATE_SIZE)
-    gain = SX.sym("K", STATE_SIZE, WHEELS)
+def _row(robot: Robot) -> Array:
+    return constants_of(robot).full().T
+
+
+def _forward_step(robot: Robot, cost: Cost, period: float) -> casadi.Function:
+    """One step under a law: the next state, the torque, and the step's cost."""
+    time, state, reference = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("reference", STATE_SIZE)
+    planned, gain = SX.sym("u", WHEELS), SX.sym("K", STATE_SIZE, WHEELS)
     bounds = _Bounds(*map(SX.sym, _Bounds._fields))
-    wanted = model.torque + gain.T @ (model.state - reference)
+    wanted = planned + gain.T @ (state - reference)
     torque = casadi.fmin(casadi.fmax(wanted, -bounds.hard), bounds.hard)
-    running = period * _running(cost, time, model.state, torque, bounds)
-    return function(
-        [model.state, time, reference, model.torque, casadi.vec(gain), casadi.vertcat(*bounds)],
-        [model.step(model.state, torque, period), torque, running],
+    law = function(
+        [state, time, reference, planned, casadi.vec(gain), casadi.vertcat(*bounds)],
+        [torque, period * _running(cost, time, state, torque, bounds)],
     )
+    inputs = law.mx_in()
+    applied, running = law(*inputs)
+    following = model_step()(inputs[0], applied, constants_of(robot), period)
+    return casadi.Function("forward", inputs, [following, applied, running])
 
 
-def _cost_slopes(model: Model, cost: Cost, period: float) -> casadi.Function:
+def _backward_pass(slopes: casadi.Function, steps: int, period: float) -> casadi.Function:
+    """`riccati_step` from the last step to the first, without the values on the way.
+
+    It takes the final V_x and V_xx; each step's time, first and last state, and torque; and for
+    all steps the bounds, a curvature to add to the cost's, the robot's constants and the damping.
+    """
+    riccati = riccati_step()
+    *value, _, extra, last, _, constants, _, _, damping = riccati.mx_in()
+    time, first, torque, bounds = slopes.mx_in()
+    slope, curvature = slopes(time, first, torque, bounds)
+    motion = (first + last) / 2, torque, constants, period
+    outputs = riccati(*value, slope, curvature + extra, *motion, bounds[0], damping)
+    stage, shared = [time, first, last, torque], [bounds, extra, constants, damping]
+    step = casadi.Function("step", [*value, *stage, *shared], outputs)
+    inputs = [*value, *(MX.sym("all", each.numel(), steps) for each in stage), *shared]
+    return casadi.Function("backward", inputs, step.mapaccum("all", steps, 2)(*inputs)[2:])
+
+
+def _cost_slopes(cost: Cost, period: float) -> casadi.Function:
     """The gradient and the Hessian of one step's cost, by state and torque."""
-    time = SX.sym("t")
+    time, state, torque = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
     bounds = _Bounds(*map(SX.sym, _Bounds._fields))
-    running = period * _running(cost, time, model.state, model.torque, bounds)
-    hessian, gradient = casadi.hessian(running, casadi.vertcat(model.state, model.torque))
-    return function(
-        [time, model.state, model.torque, casadi.vertcat(*bounds)], [gradient, casadi.vec(hessian)]
-    )
+    running = period * _running(cost, time, state, torque, bounds)
+    hessian, gradient = casadi.hessian(running, casadi.vertcat(state, torque))
+    return function([time, state, torque, casadi.vertcat(*bounds)], [gradient, casadi.vec(hessian)])

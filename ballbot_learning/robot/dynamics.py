@@ -44,21 +44,24 @@ class Model:
     gravity forces, projected on q by the Jacobian of its velocity.
 
     `push` is a force on the body's centre of mass, in N along the world's x and y, and `pull` one
-    on the ball's centre.
+    on the ball's centre. A `gearing` replaces the wheels' `transmission`.
     """
 
     def __init__(
-        self, robot: Robot, push: Sequence[Symbolic] = (0, 0), pull: Sequence[Symbolic] = (0, 0)
+        self,
+        robot: Robot,
+        push: Sequence[Symbolic] = (0, 0),
+        pull: Sequence[Symbolic] = (0, 0),
+        gearing: Symbolic | None = None,
     ) -> None:
         self.robot = robot
         self.state = SX.sym("x", STATE_SIZE)
         self.torque = SX.sym("u", WHEELS)
         coordinates = self.state[COORDINATES]
         rates = self.state[RATES]
-        self.kinematics = kinematics = _kinematics(robot, coordinates, rates)
-        self.wheel_rates = transmission(robot) @ (
-            kinematics.rotation.T @ kinematics.ball_spin - kinematics.spin
-        )
+        self.kinematics = kinematics = kinematics_of(robot, self.state)
+        gearing = transmission(robot) if gearing is None else gearing
+        self.wheel_rates = gearing @ kinematics.relative_spin
 
         ball, body = robot.ball, robot.body
         center = vertcat(*body.center_of_mass)
@@ -162,10 +165,16 @@ class Kinematics(NamedTuple):
     ball_velocity: Symbolic
     ball_spin: Symbolic
 
+    @property
+    def relative_spin(self) -> Symbolic:
+        """The ball's spin less the body's, in the body's frame."""
+        return self.rotation.T @ self.ball_spin - self.spin
 
-def _kinematics(robot: Robot, coordinates: Symbolic, rates: Symbolic) -> Kinematics:
-    roll, pitch, yaw, _, _ = casadi.vertsplit(coordinates)
-    roll_rate, pitch_rate, yaw_rate, x_rate, y_rate = casadi.vertsplit(rates)
+
+def kinematics_of(robot: Robot, state: Symbolic) -> Kinematics:
+    """The rotation and the velocities in a state."""
+    roll, pitch, yaw, _, _ = casadi.vertsplit(state[COORDINATES])
+    roll_rate, pitch_rate, yaw_rate, x_rate, y_rate = casadi.vertsplit(state[RATES])
     about_x = casadi.blockcat([[1, 0, 0], [0, cos(roll), -sin(roll)], [0, sin(roll), cos(roll)]])
     about_y = casadi.blockcat(
         [[cos(pitch), 0, sin(pitch)], [0, 1, 0], [-sin(pitch), 0, cos(pitch)]]

@@ -1,4 +1,4 @@
-"""The model linearised: at its rest state, and along a motion."""
+"""The model linearised at its rest state."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -7,7 +7,6 @@ import casadi
 import numpy as np
 from scipy.linalg import expm
 
-from ballbot_learning.robot.compiled import Compiled, function
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.parameters import Drive, Robot
 from ballbot_learning.robot.state import PITCH, RATES, ROLL, STATE_SIZE, WHEELS, Array
@@ -40,7 +39,7 @@ class Linearisation:
     @property
     def ball_per_lean(self) -> Array:
         """The ball's 2 x 2 accelerations, in rad/s², that hold 1 rad of roll or pitch."""
-        return np.linalg.inv(self.inverse_dynamics[:2, 3:])
+        return np.asarray(np.linalg.inv(self.inverse_dynamics[:2, 3:]), float)
 
     @property
     def torque_per_lean(self) -> Array:
@@ -56,29 +55,3 @@ def linearise(robot: Robot) -> Linearisation:
     jacobians = (casadi.jacobian(derivative, symbol).T for symbol in (model.state, model.torque))
     a, b = model.evaluate(*jacobians)(rest_state(robot), np.zeros(WHEELS))
     return Linearisation(a, b, np.linalg.inv(np.hstack([a[RATES][:, [ROLL, PITCH]], b[RATES]])))
-
-
-class StepJacobians:
-    """The derivative of `Model.step` by state and torque, at each step of a motion.
-
-    With [A B] the model's Jacobian at the middle of a step, times the period, it is
-
-        [I 0] + (I + A / 2 + A² / 6 + A³ / 24) [A B]
-
-    That is ten times quicker than differentiating the step, and off by the cube of the period.
-    """
-
-    def __init__(self, model: Model, steps: int, period: float) -> None:
-        flow = period * model.derivative(model.state, model.torque)
-        jacobian = casadi.jacobian(flow, casadi.vertcat(model.state, model.torque))
-        self._along = Compiled(
-            function([model.state, model.torque], [casadi.vec(jacobian.T)]).map(steps)
-        )
-
-    def __call__(self, states: Array, torques: Array) -> Array:
-        """One 10 x 13 matrix for each of n torques, held between n + 1 states."""
-        (flat,) = self._along((states[:-1] + states[1:]) / 2, torques)
-        series = first = flat.reshape(len(torques), STATE_SIZE, STATE_SIZE + WHEELS)
-        for order in (4, 3, 2):
-            series = first + first[..., :STATE_SIZE] @ series / order
-        return series + np.eye(STATE_SIZE, STATE_SIZE + WHEELS)

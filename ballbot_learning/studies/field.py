@@ -10,13 +10,15 @@ from ballbot_learning.errors import PlanningError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins
 from ballbot_learning.safety.outcomes import NO_USABLE_POLICY
+from ballbot_learning.simulation.simulator import EPOCH, Simulator
 from ballbot_learning.studies.parallel import Reporter, run_all
 from ballbot_learning.studies.robots import mixture
 
 _COUNTS = ("rollouts", "aborted", "excluded", "falls")
+_COSTS = ("initial_cost", "final_cost", "true_initial_cost", "true_final_cost")
 _NOT_BEGUN: dict[str, Any] = {
     **dict.fromkeys(_COUNTS, 0),
-    **dict.fromkeys(["initial_cost", "final_cost", "verdict"]),
+    **dict.fromkeys([*_COSTS, "verdict"]),
     **{"finished": False, "problem": ""},
 }
 
@@ -33,11 +35,11 @@ def study(
     config.updated({"learning": {"seed": first_seed}})
     jobs = [(config, seed, iterations, plugins) for seed in range(first_seed, first_seed + seeds)]
     runs = run_all(experiment, jobs, "Learning", report)
-    gains = [run["gain"] for run in runs if run["gain"] is not None]
+    accepted = [run for run in runs if not run["refusal"]]
     return {
         "study": "field",
         "experiments": len(runs),
-        "accepted": sum(not run["refusal"] for run in runs),
+        "accepted": len(accepted),
         "refusals": dict(
             collections.Counter(_reason(run["refusal"]) for run in runs if run["refusal"])
         ),
@@ -45,7 +47,7 @@ def study(
         "false_faults": sum(bool(run["problem"]) and run["usable"] for run in runs),
         "unusable": sum(not run["usable"] for run in runs),
         **{key: sum(run[key] for run in runs) for key in _COUNTS},
-        "median_gain": statistics.median(gains) if gains else None,
+        **{f"median_{key}": _median(accepted, key) for key in ("gain", "rollouts", "seconds")},
         "runs": runs,
     }
 
@@ -53,26 +55,37 @@ def study(
 def experiment(
     config: Config, seed: int, iterations: int, plugins: Plugins = NO_PLUGINS
 ) -> dict[str, Any]:
-    """One robot's run. It has a gain only if no rollout of its verdict was aborted."""
+    """One robot's run. It has a gain only if no rollout of its verdict was aborted.
+
+    Its `seconds` are the robot's, from before it is armed to its catch after the last rollout.
+    """
     drawn, habits = mixture(seed)
     method = config.learning.method if config.learning.needs_plugin else "refit"
     learning = {"learning": {"method": method, "iterations": iterations}}
-    summary, refusal = _NOT_BEGUN, ""
+    config, summary, refusal = config.updated(drawn, learning), _NOT_BEGUN, ""
+    plant = Simulator(config.robot, "contact", seed, config.simulator)
     try:
-        summary = api.learn(config.updated(drawn, learning), "contact", plugins).summary
+        summary = api.learn(config, plant, plugins).summary
     except PlanningError as error:
         refusal = str(error)
     verdict = summary["verdict"]
     return {
         "seed": seed,
         "refusal": refusal,
-        **{key: summary[key] for key in ("finished", "problem", *_COUNTS)},
-        **{key: summary[key] for key in ("initial_cost", "final_cost")},
+        **{key: summary[key] for key in ("finished", "problem", *_COUNTS, *_COSTS)},
+        "seconds": plant.time - EPOCH,
+        "keeps_learned": bool(verdict and verdict["keeps_learned"]),
+        "gain_shown": bool(verdict and verdict["interval"] and verdict["interval"][0] > 0),
         "gain": verdict["gain"] if verdict and verdict["interval"] else None,
         "usable": not summary["problem"].startswith(NO_USABLE_POLICY),
         "habits": habits,
         "config": drawn,
     }
+
+
+def _median(runs: list[dict[str, Any]], key: str) -> float | None:
+    values = [run[key] for run in runs if run[key] is not None]
+    return statistics.median(values) if values else None
 
 
 def _reason(refusal: str) -> str:

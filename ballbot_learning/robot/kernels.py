@@ -1,0 +1,36 @@
+"""CasADi functions that are the same for every robot, and that the build therefore compiles."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+import casadi
+
+LIBRARY = Path(__file__).parents[1] / "libkernels.so"
+
+
+class Kernel:
+    """Decorates what defines a CasADi function. Calling it gives that function, compiled.
+
+    In a source tree that has not been built, it gives the `definition`, which is slower.
+    """
+
+    def __init__(self, definition: Callable[[], casadi.Function]) -> None:
+        self.name, self.definition = definition.__name__, definition
+
+    def __call__(self) -> casadi.Function:
+        """The function."""
+        return self._function
+
+    @functools.cached_property
+    def _function(self) -> casadi.Function:
+        return casadi.external(self.name, str(LIBRARY)) if LIBRARY.exists() else self.definition()
+
+    def write_source(self, folder: Path) -> None:
+        """Write the C file that the build compiles."""
+        scalar = self.definition().expand()
+        inputs = scalar.sx_in()
+        named = casadi.Function(self.name, inputs, scalar.call(inputs), {"cse": True})
+        generator = casadi.CodeGenerator(f"{self.name}.c")
+        generator.add(named)
+        generator.generate(f"{folder}/")
