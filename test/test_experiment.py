@@ -132,9 +132,9 @@ def test_a_policy_from_refit_is_screened_on_the_fitted_robot_and_runs_on_the_sam
     assert "robot.yaml" in ballbot("execute", "run", *first_model, fails=True)["error"]
 
 
-def test_refit_runs_on_a_plant_that_is_its_model(short):
+def test_refit_tries_nothing_on_a_plant_that_is_its_model(short):
     result = ballbot("learn", *short, "--method", "refit", "--plant", "ideal", "--repeats", 1)
-    assert (result["finished"], result["falls"], result["rollouts"]) == (True, 0, 4)
+    assert (result["finished"], result["falls"], result["rollouts"]) == (True, 0, 3)
 
 
 def test_a_simulated_fault_ends_the_run_with_its_name_and_a_report(short):

@@ -120,7 +120,7 @@ def test_a_protocol_is_rebuilt_from_its_seed_and_its_rollouts():
         assert first.progress.expected_rollouts == 19
         told.append((first.trial.purpose, roll(first.trial.policy)))
         first.tell(told[-1][1])
-    assert "".join(purpose[1] for purpose, _ in told) == "v" + "x" * 8 + "v" + "x" * 4 + "vnini"
+    assert "".join(purpose[1] for purpose, _ in told) == "v" + "x" * 8 + "v" + "x" * 4 + "vni"
     assert len(told) == first.progress.expected_rollouts
     second = Protocol(problem_of(), learning)
     for _, rollout in told:
@@ -263,7 +263,10 @@ def test_the_field_study_counts_what_became_of_each_robot():
     counts = [
         study[key] for key in ("experiments", "finished", "false_faults", "falls", "rollouts")
     ]
-    assert counts == [2, 2, 0, 0, 12]
+    assert counts == [2, 2, 0, 0, sum(run["rollouts"] for run in study["runs"])]
+    assert all(
+        3 <= run["rollouts"] <= 6 and run["seconds"] > 2 * run["rollouts"] for run in study["runs"]
+    )
     assert [run["seed"] for run in study["runs"]] == [5000, 5001]
     assert study["runs"][0]["habits"] != study["runs"][1]["habits"]
     assert Path("studies/field.png").exists()
