@@ -23,6 +23,7 @@ from ballbot_learning import Config, JointSample, Rig, learn, load_config, plan
 from ballbot_learning.bags.reader import Bag
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import ConfigError, PlanningError
+from ballbot_learning.experiment.acceptance import accepted_protocol
 from ballbot_learning.learning.identification import Identification
 from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.state import PHI_X, PHI_Y, speed, tilt
@@ -280,5 +281,15 @@ def test_a_pwm_robot_on_a_low_battery_is_stopped_while_it_has_duty_left_for_the_
     rig = Rig(config, "contact")
     assert rig.rollout(config.protocol().initial).aborted
     rig.balance(3)
+    assert "limits.effort" in rig.records[0].reason
+    assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)
+
+
+def test_drives_that_are_barely_measured_count_as_weak():
+    weak = {"battery": 0.7, "battery_time": 0, "motor_gains": [0.91, 1.08, 0.82]}
+    config = Config().updated(mixture(412)[0], {"simulator": {"habits": weak}})
+    rig = Rig(config, "contact")
+    assert rig.rollout(accepted_protocol(config).initial).aborted
+    rig.balance(2)
     assert "limits.effort" in rig.records[0].reason
     assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)

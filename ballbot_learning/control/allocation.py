@@ -75,11 +75,12 @@ class Allocation:
     def condition(self, state: Values, commands: Values, duties: Values) -> DriveCondition:
         """What the limits need to know of the drives and the floor, given this step's commands.
 
-        On a low battery the back-EMF takes more of a voltage drive's duty than the model says. The
-        `duties` that are sent show how much.
+        A motor counts as a standard error weaker than its estimate. On a low battery the back-EMF
+        takes more of a voltage drive's duty than the model says; the `duties` show how much.
         """
         drives, friction = self._drives, self._observer.friction(state)
-        shares = [min(1.0, each / WEAKEST_FOR_A_POLICY) for each in drives.strengths]
+        surely = map(operator.sub, drives.strengths, drives.strength_errors)
+        shares = [min(1.0, strength / WEAKEST_FOR_A_POLICY) for strength in surely]
         back_emf = self._back_emf(state)
         if any(back_emf):
             parts = zip(back_emf, duties, commands, strict=True)
