@@ -61,7 +61,7 @@ endif()
 
 # ros2 run and launch_ros look for executables in lib/<package>/.
 foreach(node estimator controller supervisor navigator learner recorder flight_recorder simulator
-    player)
+    player container)
   install_executable(${node} bringup.start lib/${PROJECT_NAME})
 endforeach()
 install(DIRECTORY launch config resource DESTINATION share/${PROJECT_NAME}

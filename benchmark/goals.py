@@ -1,6 +1,7 @@
 """After one `refit` run: 50 random goals in a row, and what a goal costs beside learning it.
 
-It takes the first robot of each drive that the field study draws from the seed in the argument.
+It takes the first robots of each drive that the field study draws from the seed in the argument:
+one for the row of goals, and three for the costs, which scatter widely from robot to robot.
 """
 
 import itertools
@@ -14,17 +15,28 @@ from ballbot_learning import BallbotError, Config, Rig, learn
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.driving.goal_planner import GOAL_MARGIN, TAIL
+from ballbot_learning.errors import PlanningError
 from ballbot_learning.safety.phase import Phase
 from ballbot_learning.studies.parallel import run_all
 from ballbot_learning.studies.robots import mixture
 
-GOALS, COMPARED = 50, 3
+GOALS, ROBOTS, COMPARED = 50, 3, 3
 REFIT = {"learning": {"method": "refit", "repeats": 1}}
 
 
-def fitted(seed: int) -> Config:
-    """A robot's settings after its run."""
-    return learn(Config().updated(mixture(seed)[0], REFIT), "contact").config
+def fitted(seed: int) -> Config | None:
+    """A robot's settings after its run, unless the paper's task is refused for it."""
+    try:
+        return learn(Config().updated(mixture(seed)[0], REFIT), "contact").config
+    except PlanningError:
+        print(f"seed {seed} is refused")
+        return None
+
+
+def drawn(mode: str, first: int) -> list[int]:
+    """The first seeds that give robots with this drive."""
+    seeds = (n for n in itertools.count(first) if mixture(n)[0]["robot"]["drive"]["mode"] == mode)
+    return list(itertools.islice(seeds, ROBOTS))
 
 
 def in_a_row(config: Config) -> str:
@@ -47,7 +59,7 @@ def cost_ratio(config: Config, index: int) -> float:
     Both are charged for all their torque, also what makes up for weak drives.
     """
     level = config.updated({"simulator": {"habits": {"slope": [0, 0], "battery_time": 0}}})
-    random, rig = np.random.default_rng([1, index]), Rig(level, "contact")
+    random, rig = np.random.default_rng([config.learning.seed, index]), Rig(level, "contact")
     x, y, heading = random.uniform([-0.5, -0.5, -3], [4, 2, 3]).tolist()
     rig.go_to(0, 0, 0, duration=3)  # On its first drive a robot rocks, to measure its motors.
     rig.loop.navigator.go_to(Goal(x, y, heading))
@@ -75,17 +87,14 @@ def cost_ratio(config: Config, index: int) -> float:
 
 
 if __name__ == "__main__":
-    seeds, quiet = {}, lambda *_: None
-    for seed in itertools.count(int(sys.argv[1])):
-        seeds.setdefault(mixture(seed)[0]["robot"]["drive"]["mode"], seed)
-        if len(seeds) == 3:
-            break
-    configs = run_all(fitted, [(seed,) for seed in seeds.values()], "", quiet)
-    rows = run_all(in_a_row, [(config,) for config in configs], "", quiet)
-    print(*rows, sep="\n", flush=True)
+    modes, quiet = ("torque", "voltage", "velocity"), lambda *_: None
+    seeds = [(seed,) for mode in modes for seed in drawn(mode, int(sys.argv[1]))]
+    configs = list(filter(None, run_all(fitted, seeds, "", quiet)))
+    firsts = {config.robot.drive.mode: (config,) for config in reversed(configs)}
+    for mode, row in zip(firsts, run_all(in_a_row, list(firsts.values()), "", quiet), strict=True):
+        print(f"{mode}: {row}", flush=True)
     ratios = run_all(cost_ratio, list(itertools.product(configs, range(COMPARED))), "", quiet)
-    for index, (mode, seed) in enumerate(seeds.items()):
-        own = np.round(ratios[index * COMPARED :][:COMPARED], 2)
-        print(f"{mode}, {configs[index].robot.body.mass:.0f} kg, {', '.join(mixture(seed)[1])}")
-        print(f"  cost ratio {np.nanmedian(own)}, of {own.tolist()}")
+    for config, own in zip(configs, np.reshape(ratios, (-1, COMPARED)), strict=True):
+        robot = f"{config.robot.drive.mode}, {config.robot.body.mass:.0f} kg"
+        print(f"seed {config.learning.seed}, {robot}: cost ratios {own.round(2)}")
     print(f"median cost ratio {np.nanmedian(ratios):.2f}")

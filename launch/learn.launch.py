@@ -1,4 +1,4 @@
-"""The experiment, one process a node. The arguments are the options of `ballbot learn`."""
+"""The experiment. The arguments are the options of `ballbot learn`."""
 
 from launch.actions import LogInfo, OpaqueFunction
 

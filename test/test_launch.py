@@ -23,13 +23,16 @@ pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 launch is
 LAUNCH = ["ros2", "launch", "ballbot_learning"]
 
 
-def test_launch_gives_the_commands_result_in_a_namespace_and_leaves_nothing(finished, short):
+@pytest.mark.parametrize(("separate", "processes"), [("false", 1), ("true", 7)])
+def test_launch_gives_the_commands_result_in_a_namespace_and_leaves_nothing(
+    finished, short, separate, processes
+):
     arguments = [f"config:={short[1]}", "iterations:=1", "repeats:=2", "namespace:=lab", "run:=run"]
-    with started(*LAUNCH, "learn.launch.py", *arguments) as launcher:
+    with started(*LAUNCH, "learn.launch.py", *arguments, f"separate:={separate}") as launcher:
         wait_for(saved, why=Path("output.log").read_text)
         nodes = children(launcher)
         assert launcher.wait(200) == 0
-        assert len(nodes) == 7
+        assert len(nodes) == processes
         assert not any(map(alive, nodes.values()))
     assert "/sim/lab" in Path("output.log").read_text()
     assert Run(Path("run")).records == Run(finished).records
@@ -38,7 +41,7 @@ def test_launch_gives_the_commands_result_in_a_namespace_and_leaves_nothing(fini
 def test_two_robots_run_side_by_side_in_a_launch_file_that_includes_ours(short):
     """`left` finishes first, and `right` goes on."""
     tf = topics.Topic("/tf", pytest.importorskip("tf2_msgs.msg").TFMessage)
-    Path("long.yaml").write_text("learning: {iterations: 0, repeats: 2}")
+    Path("long.yaml").write_text("learning: {iterations: 1, repeats: 1}")
     Path("brief.yaml").write_text("learning: {iterations: 0, repeats: 1}")
     files = [f"left:={short[1]},brief.yaml", f"right:={short[1]},long.yaml"]
     with (
@@ -59,7 +62,7 @@ def test_two_robots_run_side_by_side_in_a_launch_file_that_includes_ours(short):
     summaries = [summary_of(run) for run in Path("runs").glob("2*")]
     assert sorted((each["finished"], each["counted"]) for each in summaries) == [
         (True, 3),
-        (True, 5),
+        (True, 12),
     ]
 
 

@@ -56,7 +56,7 @@ def _balancing_nodes(node: Node, config: Config) -> Iterator[Balancing]:
             keeps_robot_up=True,
         )
         say = functools.partial(print, file=sys.stderr)
-        with GraphProcesses(graph, one_process=False, panel=False, say=say) as processes:
+        with GraphProcesses(graph, panel=False, say=say) as processes:
             try:
                 yield SupervisorClient(node, lambda: processes.running(0), processes.cut)
             finally:

@@ -23,6 +23,8 @@ from ballbot_learning.ros.plants import HARDWARE, RECORDING
 from ballbot_learning.runs.run import Run
 from ballbot_learning.runs.summary import current_summary
 
+CONTAINER = "container"
+"""The executable that runs the nodes in its arguments."""
 _DRIVING_NODES = ("navigator", "estimator", "controller", "supervisor")
 
 
@@ -41,6 +43,14 @@ class Graph:
     environment: Mapping[str, str]
     log_level: str = "info"
     keeps_robot_up: bool = False
+    one_process: bool = False
+
+    @property
+    def processes(self) -> dict[str, tuple[str, ...]]:
+        """The executable of each process, with the nodes that it holds."""
+        if self.one_process:
+            return {CONTAINER: self.executables}
+        return {name: (name,) for name in self.executables}
 
     @property
     def ros_arguments(self) -> list[str]:
@@ -107,6 +117,7 @@ def experiment(options: Options) -> tuple[Run, Graph]:
         {**ONE_THREAD, **transports},
         options.log_level,
         keeps_robot_up=attended,
+        one_process=bool(parameters.get("lock_step")) and options.learner and not options.separate,
     )
 
 

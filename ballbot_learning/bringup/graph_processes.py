@@ -22,9 +22,7 @@ class GraphProcesses:
     Those that keep a robot up are never killed from here: their nodes decide when to go.
     """
 
-    def __init__(
-        self, graph: Graph, one_process: bool, panel: bool, say: Callable[[str], None]
-    ) -> None:
+    def __init__(self, graph: Graph, panel: bool, say: Callable[[str], None]) -> None:
         self._graph, self._say_unguarded = graph, say
         self._running: dict[str, subprocess.Popen[str]] = {}
         self._readers: dict[str, threading.Thread] = {}
@@ -36,8 +34,7 @@ class GraphProcesses:
         arguments = ["--ros-args", "-r", f"__ns:={graph.namespace}", *graph.ros_arguments]
         # The processes inherit this, so a signal waits until they are ready for it.
         signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
-        alone = {name: (name,) for name in graph.executables}
-        for name, nodes in ({"of the nodes": graph.executables} if one_process else alone).items():
+        for name, nodes in graph.processes.items():
             self._start(name, "bringup.start", *nodes, *arguments)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         if panel:

@@ -62,7 +62,7 @@ def options_from(context: LaunchContext) -> Options:
 
 
 def actions(graph: Graph, rqt: bool, context: LaunchContext) -> list[Action]:
-    """One process for each executable, and rqt if wanted."""
+    """The graph's processes, and rqt if wanted."""
     patience: dict[str, Any] = {"sigterm_timeout": A_DAY} if graph.keeps_robot_up else {}
     started: list[Action] = []
     ending = _Ending(graph, started, context)
@@ -70,6 +70,7 @@ def actions(graph: Graph, rqt: bool, context: LaunchContext) -> list[Action]:
         Node(
             package=PACKAGE,
             executable=executable,
+            arguments=list(nodes) if graph.one_process else None,
             namespace=graph.namespace,
             ros_arguments=graph.ros_arguments,
             additional_env=dict(graph.environment),
@@ -77,7 +78,7 @@ def actions(graph: Graph, rqt: bool, context: LaunchContext) -> list[Action]:
             on_exit=functools.partial(ending.on_exit, executable),
             **patience,
         )
-        for executable in graph.executables
+        for executable, nodes in graph.processes.items()
     ]
     if rqt:
         # rqt_plot takes only absolute names.

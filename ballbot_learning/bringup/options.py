@@ -50,6 +50,7 @@ class Options:
     namespace: str = _option("", str, "the nodes' namespace; a simulation puts it under /sim")
     log_level: str = _option("info", str, "the nodes' log level", LOG_LEVELS)
     wall_clock: bool = _option(False, bool, "simulate in real time, not in lock-step")
+    separate: bool = _option(False, bool, "one process a node in lock-step too, as on hardware")
     rehearse: bool = _option(False, bool, "operate a simulated robot as you would the real one")
     rqt: bool = _option(False, bool, "open the panel")
     learner: bool = _option(True, bool, "start the learner here, not on another host")

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace, result: JsonOutput) -> str:
         result["namespace"] = namespace = nodes.namespace
         elsewhere = f" --namespace {namespace}" * (namespace != "/")
         say(f"The robot is in the namespace {namespace}. Once armed: ballbot go X Y{elsewhere}")
-        with GraphProcesses(nodes, one_process=False, panel=options.rqt, say=say) as processes:
+        with GraphProcesses(nodes, panel=options.rqt, say=say) as processes:
             while processes.running(0.2):
                 pass
     refuse_if(processes.failure)

@@ -21,13 +21,13 @@ from ballbot_learning.runs.run import Run
 from ballbot_learning.runs.summary import current_summary, stored_summary
 
 
-def run_experiment(options: Options, result: JsonOutput, separate: bool = False) -> None:
+def run_experiment(options: Options, result: JsonOutput) -> None:
     """Run the nodes until they end, and put the run's summary into `result`.
 
     It raises unless the run is finished, with a policy that can be used.
     """
     run, nodes = graph.experiment(options)
-    failure = _follow(run, nodes, options, result, separate) if nodes.executables else ""
+    failure = _follow(run, nodes, options, result) if nodes.executables else ""
     result.update(current_summary(Run(run.path)), run=str(run.path))
     if result["finished"] and not result["problem"]:
         return
@@ -63,16 +63,13 @@ def summary_text(summary: Summary) -> str:
     return "\n".join(lines)
 
 
-def _follow(
-    run: Run, nodes: graph.Graph, options: Options, result: JsonOutput, separate: bool
-) -> str:
+def _follow(run: Run, nodes: graph.Graph, options: Options, result: JsonOutput) -> str:
     """Start the processes, and show their progress. Returns why one failed, if one did."""
-    one_process = bool(nodes.parameters.get("lock_step")) and options.learner and not separate
     with progress_bar(" of at most ") as bar:
         say = bar.console.out
         task = bar.add_task("Starting", total=None)
         say(f"Run {run.path}, in the namespace {nodes.namespace}")
-        with GraphProcesses(nodes, one_process, options.rqt, say) as processes:
+        with GraphProcesses(nodes, options.rqt, say) as processes:
             while processes.running(0.2):
                 was_finished = result.get("finished")
                 if summary := stored_summary(run):
@@ -87,7 +84,15 @@ def _resume_command(run: Run, options: Options) -> str:
     """The command that goes on with a run where it ran, and as it ran."""
     words = ["ballbot", "learn", "--resume", "--run", str(run.path)]
     options = dataclasses.replace(options, namespace=options.namespace or run.namespace)
-    for name in ("namespace", "wall_clock", "rehearse", "learner", "stamped", *FRAME_OPTIONS):
+    for name in (
+        "namespace",
+        "wall_clock",
+        "separate",
+        "rehearse",
+        "learner",
+        "stamped",
+        *FRAME_OPTIONS,
+    ):
         value, flag = getattr(options, name), name.replace("_", "-")
         if value != getattr(Options, name):
             words += {True: [f"--{flag}"], False: [f"--no-{flag}"]}.get(value, [f"--{flag}", value])
