@@ -19,11 +19,13 @@ from helpers import (
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.config import Config
+from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.robot import rotation
 from ballbot_learning.robot.state import PHI_X, PHI_X_RATE, PITCH, ROLL, positions, tilt
 from ballbot_learning.safety.outcomes import RolloutResult
 from ballbot_learning.safety.phase import Phase
 from ballbot_learning.simulation.settings import Fault
+from ballbot_learning.studies.robots import mixture
 
 
 def drive(rig):
@@ -296,3 +298,18 @@ def test_after_a_fall_arming_waits_until_the_estimate_has_settled(raw):
     rig.supervisor.arm()
     run_for(rig, 5)
     assert rig.supervisor.phase is Phase.BALANCING
+
+
+def test_a_robot_that_tips_on_stuck_wheels_as_it_is_let_go_teaches_the_gyro_no_bias():
+    rig = Rig(Config().updated(mixture(50105)[0]), "contact")
+    rig.balance(5)
+    error = np.subtract(rig.supervisor.control.estimate.state, rig.plant.state)
+    assert np.hypot(error[0], error[2]) < np.radians(0.5)
+
+
+def test_a_wrong_gyro_bias_is_unlearned_although_it_tilts_the_estimate():
+    rig = Rig(Config().updated({"simulator": {"raw_imu": True}}), "rough")
+    rig.balance(2)
+    rig.loop.estimator.attitude.bias = (0.01, 0.0, 0.0)
+    rig.balance(40)
+    assert abs(rig.loop.estimator.attitude.bias[0]) < 0.003

@@ -27,6 +27,8 @@ REST_RATE = 0.035
 """A gyro that reads less, in rad/s, may be at rest."""
 LONG_REST = 2.0
 """Wheels that stick let a balancing robot seem at rest, but never for this long, in s."""
+HELD_TIME = 1.4
+"""For this long from the start, in s, the robot cannot be armed, so any rest is real."""
 ROLLING_WORTH = 0.25
 """A rolling ball spins a little, so a second of that tells the bias less than one of rest."""
 SETTLED = math.radians(1)
@@ -145,7 +147,7 @@ class Attitude(Memory):
             return
         tilt_time, yaw_time = self.rested
         x, y, z = self.bias
-        if self.rest_time > (_QUICK_TIME if self.age < LONG_REST else LONG_REST):
+        if self.rest_time > (_QUICK_TIME if self.age < HELD_TIME else LONG_REST):
             tilt_time = min(tilt_time + step, BIAS_TIME)
             x, y, _ = blend(self.bias, gyro, step / max(tilt_time, _QUICK_TIME))
         worth = step if resting else step * ROLLING_WORTH
@@ -165,7 +167,8 @@ class Attitude(Memory):
 
     def _correct(self, correction: Vector) -> Quaternion:
         turn = rotation.exp(correction)
-        if self.age > 4 * START_TIME and self.mismatch < SETTLED:
+        # A wrong bias causes a mismatch of its own, which must not keep it from being corrected.
+        if self.age > 4 * START_TIME and self.mismatch < OUTLIER:
             drift = rotate(rotation.inverse(self.orientation), correction)
             self.bias = add(self.bias, drift, -1 / min(BIAS_TIME, 2 * self.age))
         self.orientation = rotation.multiply(turn, self.orientation)
