@@ -293,3 +293,9 @@ def test_drives_that_are_barely_measured_count_as_weak():
     rig.balance(2)
     assert "limits.effort" in rig.records[0].reason
     assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)
+
+
+def test_a_weak_stepper_robot_is_refused_for_the_load_that_its_drives_would_hide():
+    """On its slope it would stall, while its drives still seemed to be at 95%."""
+    with pytest.raises(PlanningError, match=r"limits\.effort.*passes with task\.duration"):
+        accepted_protocol(Config().updated(mixture(50199)[0]))

@@ -150,7 +150,7 @@ def test_an_experiment_finishes_under_a_mixture(seed):
 @pytest.mark.parametrize(
     ("fault", "within", "named"),
     [
-        (Fault("motor_dead", wheel=1), 0.7, "motor of wheel_1"),
+        (Fault("motor_dead", wheel=1), 0.3, "motor of wheel_1"),
         (Fault("motor_reversed", wheel=2), 0.7, "motor of wheel_2"),
         (Fault("motors_swapped", wheel=3), 0.7, "motor of wheel_"),
         (Fault("wheel_nan", wheel=3), 0.1, "wheel_3 has no finite"),
@@ -170,6 +170,9 @@ def test_a_real_fault_is_named_under_a_mixture(fault, within, named, seed):
     config = config.updated({"simulator": drawn["simulator"] | {"habits": mixed}})
     rig = in_rollout(Rig(config, "contact", attended=True), 1.5, problem_of(config).design.policy)
     rig.plant.inject(fault)
+    if fault.kind == "motor_dead":  # It shows once it is asked for twice what friction may take.
+        supervisor, most = rig.supervisor, 0.2 * config.robot.torque_limit
+        run_until(rig, lambda: supervisor.fault or abs(supervisor.control.torque[0]) > most, 1)
     # A drive's filtered velocity takes a while to come to a stop.
     run_for(
         rig,

@@ -12,6 +12,8 @@ from ballbot_learning.robot.wheels import turning_shares
 
 WEAKEST_FOR_A_POLICY = 0.8
 """A policy never meets drives that are weaker than this share of the model's."""
+SOUND_STRENGTH = 0.75
+"""The margin in `limits.effort` covers a motor that surely has this share of the model's."""
 
 
 class DriveCondition(NamedTuple):
@@ -80,7 +82,7 @@ class Allocation:
         """
         drives, friction = self._drives, self._observer.friction(state)
         surely = map(operator.sub, drives.strengths, drives.strength_errors)
-        shares = [min(1.0, strength / WEAKEST_FOR_A_POLICY) for strength in surely]
+        shares = [min(1.0, strength / SOUND_STRENGTH) for strength in surely]
         back_emf = self._back_emf(state)
         if any(back_emf):
             parts = zip(back_emf, duties, commands, strict=True)

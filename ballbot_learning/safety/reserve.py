@@ -3,6 +3,8 @@
 import math
 import operator
 
+import numpy as np
+
 from ballbot_learning.control.allocation import DriveCondition
 from ballbot_learning.robot.drives import loop_delay
 from ballbot_learning.robot.dynamics import rest_state
@@ -12,6 +14,7 @@ from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
 from ballbot_learning.robot.state import (
+    GRAVITY,
     PITCH,
     PITCH_RATE,
     ROLL,
@@ -20,10 +23,15 @@ from ballbot_learning.robot.state import (
     WHEELS,
     Values,
 )
+from ballbot_learning.robot.wheels import transmission
 
 FULL_GRIP = 0.99
 """The share of the grip from which a wheel counts as slipping."""
 SLIPPING = "a wheel would slip at robot.wheels.friction; a gentler task needs less torque"
+
+UNSEEN_SLOPE, UNSEEN_FRICTION = math.radians(2), 0.1
+"""A velocity drive makes up for a slope and for friction unseen, until it stalls. So this slope, in
+rad, and this share of its torque are taken to be there."""
 
 _DIRECTIONS, _PROBE = 12, 0.1
 """The bounds are scaled from leans of so many rad, in so many directions."""
@@ -54,6 +62,7 @@ class TorqueReserve:
         self._drive = robot.drive
         self._growth = self._pole * loop_delay(robot)
         self._push = (loop_delay(robot) * linear.b[[ROLL_RATE, PITCH_RATE]] / self._pole).tolist()
+        self._unseen = _unseen_load(robot)
         self._torque_per_lean = linear.torque_per_lean.tolist()
         speeding_up = self._friction.wheel_rates[:, 3:] @ linear.ball_per_lean
         self._emf_per_lean = (robot.drive.back_emf * speeding_up / self._pole).tolist()
@@ -83,10 +92,10 @@ class TorqueReserve:
             both = [a + b for a, b in zip(torque, condition.slope, strict=True)]
             grip /= max(1 - (self._grip.load(lean, both) - grip), 0.1)
         shares = [grip]
-        wheels = zip(torque, self._emf_per_lean, *condition[2:], strict=True)
-        for needed, (by_roll, by_pitch), slope, friction, limit, full, emf in wheels:
+        wheels = zip(torque, self._emf_per_lean, self._unseen, *condition[2:], strict=True)
+        for needed, (by_roll, by_pitch), unseen, slope, friction, limit, full, emf in wheels:
             sign = math.copysign(1, needed)
-            taken, least = sign * (slope + friction), min(limit, full) / 10
+            taken, least = unseen + sign * (slope + friction), min(limit, full) / 10
             with_emf = abs(needed + by_roll * roll + by_pitch * pitch)
             shares.append(abs(needed) / max(limit - taken, least))
             shares.append(with_emf / max(full - sign * emf - taken, least))
@@ -123,3 +132,12 @@ class TorqueReserve:
         if self.exhausted(state, condition):
             return f"stopping the tilt would take more than limits.effort ({self._most_effort:g})"
         return SLIPPING if self.slips(state, condition) else ""
+
+
+def _unseen_load(robot: Robot) -> Values:
+    """The torque, in N m, that each wheel may be giving without a sign of it."""
+    if robot.drive.mode != "velocity":
+        return ZERO
+    moment = UNSEEN_SLOPE * (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
+    per_moment = np.linalg.norm(np.linalg.inv(transmission(robot))[:2], axis=0) / robot.drive.gain
+    return (moment * per_moment + UNSEEN_FRICTION * robot.torque_limit).tolist()
