@@ -84,15 +84,8 @@ def _resume_command(run: Run, options: Options) -> str:
     """The command that goes on with a run where it ran, and as it ran."""
     words = ["ballbot", "learn", "--resume", "--run", str(run.path)]
     options = dataclasses.replace(options, namespace=options.namespace or run.namespace)
-    for name in (
-        "namespace",
-        "wall_clock",
-        "separate",
-        "rehearse",
-        "learner",
-        "stamped",
-        *FRAME_OPTIONS,
-    ):
+    flags = ("namespace", "wall_clock", "separate", "rehearse", "learner", "stamped")
+    for name in (*flags, *FRAME_OPTIONS):
         value, flag = getattr(options, name), name.replace("_", "-")
         if value != getattr(Options, name):
             words += {True: [f"--{flag}"], False: [f"--no-{flag}"]}.get(value, [f"--{flag}", value])

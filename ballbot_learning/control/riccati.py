@@ -65,9 +65,7 @@ def _symmetric(matrix: Symbolic) -> Symbolic:
 def _best_law(
     slope: Symbolic, curvature: Symbolic, lower: Symbolic, upper: Symbolic, damping: Symbolic
 ) -> tuple[Symbolic, Symbolic, Symbolic]:
-    """From Q_u and Q_zu: the change, the transposed gain, and the decrease or, without a minimum,
-    -inf.
-    """
+    """The change, the transposed gain and the decrease, which is -inf without a minimum."""
     own = curvature[_U, :]
     damped = own + damping * SX.eye(WHEELS)
     change, free_inverse = _box_step(damped, slope, lower, upper)

@@ -40,9 +40,7 @@ class Verdict:
 
 
 class Curve(NamedTuple):
-    """The learning curve's `costs`. The first is the initial policy's, and that at the index
-    `learned` is the learned policy's.
-    """
+    """The learning curve's `costs`: the initial policy's at 0, the learned one's at `learned`."""
 
     costs: Costs
     learned: int
@@ -88,7 +86,9 @@ def judge(initial: Costs, final: Costs, curve: Curve | None = None) -> Verdict:
         elif count > 1 and not any(aborts):
             margin = _margin(initial, final) / scale
             interval = (gain - margin, gain + margin)
-        if interval:
+        if curve and not curve.learned:
+            finding = "Between two rollouts of one policy"
+        elif interval:
             finding = "A gain" if interval[0] > 1e-6 else "No gain shown"
             spread = f", {CONFIDENCE:.0%} interval {interval[0]:.1%} to {interval[1]:.1%}"
         sentences.append(
