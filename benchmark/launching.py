@@ -22,7 +22,6 @@ launch = ("ros2", "launch", "ballbot_learning", "learn.launch.py", "iterations:=
 jobs = {
     "ballbot learn": job(*BALLBOT, "learn", "--iterations=1", "--repeats=4", "--run=run_"),
     "ros2 launch": job(*launch, "run:=run_"),
-    "ros2 launch, separate": job(*launch, "separate:=true", "run:=run_"),
 }
 times = best_times(jobs, rounds=1)
 for name, seconds in times.items():

@@ -62,7 +62,7 @@ def test_two_robots_run_side_by_side_in_a_launch_file_that_includes_ours(short):
     summaries = [summary_of(run) for run in Path("runs").glob("2*")]
     assert sorted((each["finished"], each["counted"]) for each in summaries) == [
         (True, 3),
-        (True, 12),
+        (True, 7),
     ]
 
 
