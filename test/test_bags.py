@@ -118,6 +118,18 @@ def test_header_stamps_count_and_not_arrival(finished):
     )
 
 
+def test_a_database_that_is_cut_within_a_page_gives_no_torn_message(finished):
+    messages = list(messages_of(finished, range(1)))
+    (file,) = record("bag", messages, StoragePlugin.SQLITE3).glob("*.db3")
+    whole, written = file.read_bytes(), [bytes(data) for *_, data in messages]
+    for size in range(len(whole) // 2, len(whole) // 2 + 8192, 211):
+        file.write_bytes(whole[:size])
+        bag = Bag(Path("bag"))
+        read = [message.data for message in bag]
+        assert read == written[: max(1, len(read))]
+        assert bag.losses
+
+
 @pytest.mark.parametrize("storage", ["mcap", "db3"])
 def test_after_a_power_cut_the_whole_rollouts_are_kept_and_the_loss_is_reported(finished, storage):
     messages = messages_of(finished, range(3))

@@ -5,7 +5,10 @@ Indexes are not used: a power cut leaves none, and an indexed reader can be sile
 
 import collections
 import contextlib
+import glob
 import itertools
+import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
@@ -129,6 +132,17 @@ def _read_mcap(file: Path) -> Iterator[tuple[str, str, int, bytes]]:
 
 
 def _read_sqlite(file: Path) -> Iterator[tuple[str, str, int, bytes]]:
+    with file.open("rb") as stream:
+        # The header has the page size big-endian, with 1 for 65536.
+        page = int.from_bytes(stream.read(18)[16:], "little") * 256 or 512
+    if torn := (size := file.stat().st_size) % page:
+        # SQLite would fill the last page up with zeros, and so make up a message's end.
+        with tempfile.TemporaryDirectory() as folder:
+            for part in file.parent.glob(f"{glob.escape(file.name)}*"):
+                shutil.copyfile(part, Path(folder, part.name))
+            os.truncate(whole := Path(folder, file.name), size - torn)
+            yield from _read_sqlite(whole)
+        return
     # After a power cut the last messages are in the log, which an immutable reader ignores.
     mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
     with contextlib.closing(sqlite3.connect(f"{file.resolve().as_uri()}?{mode}", uri=True)) as base:
