@@ -104,7 +104,7 @@ def learn(
     kept = kept_rollout(rig.records, summary)
     policy = protocol.initial if kept is None else rig.policies[kept]
     if progress.model:
-        policy = policy.for_ball(config.robot.ball.radius, progress.model.ball.radius)
+        policy = policy.for_fitted(config.robot, progress.model)
         config = config.with_fitted(progress.model)
     return Result(
         json.loads(json.dumps({"format_version": FORMAT_VERSION, **summary})),

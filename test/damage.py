@@ -13,7 +13,7 @@ from helpers import contents
 from ballbot_learning.cli.main import main
 from ballbot_learning.errors import BallbotError
 from ballbot_learning.experiment.policy_file import load_policy
-from ballbot_learning.runs.earlier import earlier_rollouts
+from ballbot_learning.runs.earlier import earlier_recordings
 from ballbot_learning.runs.run import Run
 
 KINDS = ("bit", "cut", "key", "missing")
@@ -56,7 +56,7 @@ def outcomes(run):
 
     def bags():
         with contextlib.redirect_stderr(io.StringIO()) as notes:
-            rollouts = earlier_rollouts([run], config, "rough")
+            rollouts = earlier_recordings([run], config, "rough")
         rows = [[r.trajectory.states.sum(), r.policy.parameters.sum()] for r in rollouts]
         return {"rollouts": rows, "losses": notes.getvalue().splitlines()}
 

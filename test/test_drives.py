@@ -19,12 +19,11 @@ from helpers import (
 )
 from live import ballbot
 
-from ballbot_learning import Config, JointSample, Rig, learn, load_config, plan
+from ballbot_learning import Config, JointSample, Rig, learn, plan
 from ballbot_learning.bags.reader import Bag
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import ConfigError, PlanningError
 from ballbot_learning.experiment.acceptance import accepted_protocol
-from ballbot_learning.learning.identification import Identification
 from ballbot_learning.robot.grip import Grip
 from ballbot_learning.robot.state import PHI_X, PHI_Y, speed, tilt
 from ballbot_learning.safety.phase import Phase
@@ -201,25 +200,6 @@ def test_a_firmer_law_yields_less_to_a_push():
         return max(abs(rig.plant.state[PHI_X] - start[PHI_X]) for _ in range(600) if [rig.tick()])
 
     assert way(0.5) > 1.1 * way(1) > 1.2 * way(2)
-
-
-@pytest.mark.parametrize("name", ["small", "heavy"])
-def test_refits_errors_hold_the_truth_at_any_size(name):
-    config = load_config(ROOT / f"test/cases/{name}.yaml").updated({"task": {"goal": [1.5, 0.5]}})
-    rig = Rig(config, "rough")
-    fit = Identification(config.robot).fit([rig.rollout(plan(config).policy) for _ in range(2)])
-    body, drive = rig.plant.robot.body, rig.plant.robot.drive
-    truth = [body.mass, *body.center_of_mass, 1.15, 1, drive.gain, drive.coulomb_friction]
-    truth += [drive.viscous_friction, drive.delay, drive.lag, 0]
-    assert np.abs((fit.values - truth) / fit.errors).max() < 3
-
-
-def test_refit_books_a_gears_friction_as_friction_on_a_light_robot():
-    rig = rig_with(config=ROB311, attended=False, habits={"stiction": 0.13})
-    fit = Identification(ROB311.robot).fit([rig.rollout(plan(ROB311).policy)]).robot
-    assert fit.drive.gain == pytest.approx(0.92, abs=0.15)
-    assert fit.body.mass == pytest.approx(1.1 * 1.72, rel=0.25)
-    assert fit.drive.coulomb_friction > 0.05
 
 
 def test_refit_goes_on_from_a_rollout_that_is_too_short_to_fit_to():

@@ -20,7 +20,7 @@ from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PHI_X, PHI_Y, tilts
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.driver_messages import seconds
-from ballbot_learning.runs.earlier import earlier_rollouts
+from ballbot_learning.runs.earlier import earlier_recordings
 from ballbot_learning.runs.incidents import incidents, motion_in
 from ballbot_learning.runs.playback import messages
 from ballbot_learning.runs.run import Run
@@ -119,7 +119,7 @@ def test_refit_starts_from_earlier_bags_and_another_method_from_its_policy(finis
     assert Run(Path("refit")).earlier_rollouts == 9
     assert refit["final_cost"] < refit["initial_cost"]
     assert "mm forward" in Path("refit/report.html").read_text()
-    assert len(earlier_rollouts([finished], load_config("refit/robot.yaml"), "rough")) == 9
+    assert len(earlier_recordings([finished], load_config("refit/robot.yaml"), "rough")) == 9
     chained = ballbot("learn", "--start", "refit", "--iterations", 0, "--repeats", 1)
     assert chained["initial_cost"] == pytest.approx(refit["final_cost"], rel=0.25)
 

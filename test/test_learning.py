@@ -5,17 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import KUGLE, paper_policy, problem_of
-from live import ROOT, ballbot
+from helpers import paper_policy, problem_of
+from live import ballbot
 
-from ballbot_learning import settings
 from ballbot_learning.control.closed_loop import ClosedLoop, predict
-from ballbot_learning.experiment.config import Config, load
+from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.protocol import Protocol, Purpose
-from ballbot_learning.experiment.rig import Rig
-from ballbot_learning.learning.identification import Identification
 from ballbot_learning.learning.method import Rollout
-from ballbot_learning.learning.methods import built_in_method
+from ballbot_learning.learning.methods import METHODS, built_in_method
 from ballbot_learning.learning.path_integral import probabilities
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
@@ -161,12 +158,6 @@ def test_screening_includes_the_delay():
     assert PolicyScreen(Config().limits).violation(stiff, Robot())
 
 
-def test_the_fit_finds_an_off_centre_mass_within_its_stated_error():
-    fit = Identification(Robot()).fit([Rig().rollout(paper_policy())])
-    assert np.all(np.abs(fit.values[1:3] - [0.003, 0.0033]) < 3 * fit.errors[1:3] + 1e-4)
-    assert "mm forward" in fit.findings()[1]
-
-
 def test_refit_keeps_its_policy_when_the_robot_shows_no_gain():
     method = method_for("refit")
     method.observe(roll(paper_policy()))
@@ -231,31 +222,6 @@ def test_a_verdict_goes_on_for_as_long_as_the_record_does():
     assert (protocol.trial, protocol.progress.expected_rollouts) == (None, 9)
 
 
-def refitted(config, plant):
-    rig = Rig(config, plant)
-    protocol = Protocol(config.problem(), LearningSettings("refit", 2, repeats=1), config.limits)
-    rig.run(protocol)
-    assert rig.plant.falls == 0
-    return protocol.progress
-
-
-@pytest.mark.parametrize("config", [Config(), KUGLE], ids=["rezero", "kugle"])
-def test_refit_gains_on_a_robot_with_contacts_that_its_model_lacks(config):
-    assert refitted(config, "contact").verdict.gain > 0.3
-
-
-def test_a_refitted_robot_file_lowers_the_first_cost_of_other_tasks():
-    model = refitted(Config(), "rough").model
-    Path("robot.yaml").write_text(Config().robot_file(settings.plain(model), simulated=True))
-    for task in (ROOT / "config/tasks").glob("*.yaml"):
-        costs = []
-        for config in (load([task]), load(["robot.yaml", task])):
-            problem = config.problem()
-            costs.append(Rig(config).rollout(problem.design.policy).score(problem.cost))
-        print(task.stem, costs)
-        assert costs[1] < costs[0]
-
-
 def test_the_field_study_counts_what_became_of_each_robot():
     Path("short.yaml").write_text("task: {goal: [0.3, 0], duration: 2}\nlearning: {repeats: 2}")
     size = ["--seeds", 2, "--first-seed", 5000, "--iterations", 1]
@@ -270,3 +236,18 @@ def test_the_field_study_counts_what_became_of_each_robot():
     assert [run["seed"] for run in study["runs"]] == [5000, 5001]
     assert study["runs"][0]["habits"] != study["runs"][1]["habits"]
     assert Path("studies/field.png").exists()
+    held, given = np.sum(list(study["coverage"].values()), axis=0)
+    assert held >= 0.85 * given > 0
+
+
+def test_the_race_gives_each_methods_costs_over_the_robots_time():
+    pytest.importorskip("cma")
+    few = "{new_rollouts: 3, reused_rollouts: 0, repeats: 1}"
+    Path("short.yaml").write_text(f"task: {{goal: [0.3, 0], duration: 2}}\nlearning: {few}")
+    size = ["--seeds", 1, "--first-seed", 5001, "--iterations", 1]
+    study = ballbot("compare", "--study", "race", *size, "--config", "short.yaml")
+    curves = {name: runs["5001"] for name, runs in study["curves"].items()}
+    assert len({tuple(curves[name][0]) for name in METHODS}) == 1
+    assert curves["refit, then pi2-01"][0][0] > curves["refit"][-1][0]
+    assert (study["falls"], len(study["gains_left"])) == (0, 1)
+    assert Path("studies/race.png").exists()

@@ -127,5 +127,5 @@ def test_the_kernels_take_all_that_the_model_takes_from_a_robot(seed):
     model, random = Model(robot), np.random.default_rng(seed)
     state, torque = random.uniform(-0.3, 0.3, 10), random.uniform(-1, 1, 3)
     (wanted,) = model.evaluate(model.step(model.state, model.torque, 0.02))(state, torque)
-    following = model_step()(state, torque, constants_of(robot), 0.02)
+    following = model_step()(state, torque, [0, 0], constants_of(robot), 0.02)
     assert pytest.approx(wanted, abs=1e-12) == following.full().T

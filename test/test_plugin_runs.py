@@ -10,7 +10,7 @@ from live import BALLBOT, Rehearsal, ballbot, started, wait_for
 from test_hardware import NODES
 
 from ballbot_learning import Config, learn, load_config
-from ballbot_learning.runs.earlier import earlier_rollouts
+from ballbot_learning.runs.earlier import earlier_recordings
 from ballbot_learning.runs.run import Run
 
 SOURCE = """\
@@ -92,7 +92,7 @@ def test_no_command_runs_a_runs_copy_unasked(stopped):
     page = Path(ballbot("report", "run")["report"]).read_text()
     assert "The learning curve by cost term" in page
     assert "Tilt and wheel torques" in page
-    assert len(earlier_rollouts([Path("run/rollouts/0000"), Path("run")], Config(), "rough")) == 2
+    assert len(earlier_recordings([Path("run/rollouts/0000"), Path("run")], Config(), "rough")) == 2
     assert not Path("ran").exists()
 
 

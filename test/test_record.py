@@ -23,7 +23,7 @@ from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.policy_file import load_policy
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.conversions import policy_message
-from ballbot_learning.runs.earlier import earlier_rollouts, robot_differences
+from ballbot_learning.runs.earlier import earlier_recordings, robot_differences
 from ballbot_learning.runs.rollout_store import RolloutStore
 from ballbot_learning.runs.run import Run
 from ballbot_learning.runs.summary import current_summary
@@ -183,11 +183,11 @@ def test_a_fitted_body_is_the_same_robot_and_one_that_was_typed_is_not():
 def test_another_simulated_robot_is_another_robot_and_an_old_bag_names_no_plant(finished):
     heavy = Config().updated({"simulator": {"robot": {"body": {"mass": 30}}}})
     with pytest.raises(RefusedError, match=r"simulator\.robot\.body\.mass was 18\.66"):
-        earlier_rollouts([finished / "rollouts/0000"], heavy, "rough")
+        earlier_recordings([finished / "rollouts/0000"], heavy, "rough")
     old = [FORMAT_1 / "rollouts/0000"]
-    assert len(earlier_rollouts(old, Config(), "ideal")) == 1
+    assert len(earlier_recordings(old, Config(), "ideal")) == 1
     with pytest.raises(RefusedError, match="the plant was simulated"):
-        earlier_rollouts(old, Config(), "hardware")
+        earlier_recordings(old, Config(), "hardware")
 
 
 def test_a_policy_whose_message_has_to_be_sent_again_still_gets_into_the_record(finished):

@@ -85,7 +85,10 @@ def verdicts(trials, gain, tries=1, scatter=(0.05, 0.05), drift=0.0, repeats=5):
 
 @pytest.mark.parametrize(
     "case",
-    [{}, {"tries": 4}, {"scatter": (0.3, 0.3)}, {"scatter": (0.1, 0.05)}, {"drift": 0.02}],
+    [
+        *({}, {"tries": 4}, {"scatter": (0.3, 0.3)}, {"scatter": (0.1, 0.05)}),
+        *({"drift": 0.02}, {"drift": -0.005}, {"drift": -0.02}),
+    ],
     ids=str,
 )
 def test_without_a_true_gain_at_most_one_verdict_in_twenty_claims_one(case):
@@ -102,12 +105,18 @@ def test_a_plain_gain_takes_one_pair_and_a_slight_one_more():
 
 
 def test_an_early_interval_is_that_of_students_test_on_the_logarithms():
-    first, learned = [10.2, 11, 10.5], [7, 7.4, 7.1]
+    first, learned = [10.2, 11], [7, 7.4]
     verdict = judge(first[1:], learned[1:], Curve([first[0], 8, None, learned[0]], 3))
     test = stats.ttest_ind(np.log(learned), np.log(first))
-    low, high = test.confidence_interval(1 - 2 * 0.006 / 2)  # The second look, after two tries.
+    low, high = test.confidence_interval(1 - 2 * 0.012 / 2)  # The first look, after two tries.
     assert verdict.interval == pytest.approx((1 - np.exp(high), 1 - np.exp(low)))
-    assert (verdict.initial_cost, verdict.final_cost) == pytest.approx((10.75, 7.25))
+    assert (verdict.initial_cost, verdict.final_cost) == (11, 7.4)
+
+
+def test_a_sinking_battery_does_not_hide_a_gain():
+    found = list(verdicts(200, 0.2, scatter=(0.02, 0.02), drift=0.1))
+    assert np.median([pairs for _, pairs in found]) == 2
+    assert sum(verdict.interval[0] < 0.2 < verdict.interval[1] for verdict, _ in found) >= 180
 
 
 @pytest.mark.parametrize(
@@ -117,6 +126,8 @@ def test_an_early_interval_is_that_of_students_test_on_the_logarithms():
         ([9, None], [5, 6], False),
         ([9, None, None], [5, 6, 5], True),
         ([None, None, 9], [5, 6, 5], False),
+        ([9, None, 9.1], [5, 5, 5.1], True),
+        ([5, 5, 5.1], [9, None, 9.1], False),
         ([None, None], [5, None], False),
         ([9, 9], [5, None], False),
         ([-1, -1], [-5, -5], False),

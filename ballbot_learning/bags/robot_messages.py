@@ -2,11 +2,12 @@
 
 import collections
 import functools
+import itertools
 from collections.abc import Iterator
 
 from ballbot_learning.bags.message_buffer import MessageBuffer
 from ballbot_learning.bags.reader import Bag, Message
-from ballbot_learning.bags.rollout_messages import RolloutMessages, decode
+from ballbot_learning.bags.rollout_messages import Entry, RolloutMessages, decode
 from ballbot_learning.bags.writer import NAMESPACE
 from ballbot_learning.control.controller import NO_ROLLOUT
 from ballbot_learning.errors import RecordError
@@ -18,6 +19,8 @@ from ballbot_learning.ros.topics import Topic
 
 MARGIN = 1.0
 """By how much, in s, the arrivals on two topics may differ."""
+_OPENING_MESSAGES = 20_000
+"""A recorder has found all its topics by then."""
 config_in = functools.lru_cache(4)(Config.from_yaml)
 """The settings in an `experiment` message, which every bag of a run repeats."""
 
@@ -59,6 +62,14 @@ class RobotMessages:
             if topic is topics.EXPERIMENT:
                 return config_in(decode(topic, message.data).config)
         return None
+
+    def opening(self) -> RolloutMessages:
+        """The first messages that say on what the recording was made."""
+        entries: dict[Topic, list[Entry]] = {}
+        for topic, message in itertools.islice(self, _OPENING_MESSAGES):
+            if topic in (topics.EXPERIMENT, topics.TRUTH):
+                entries.setdefault(topic, [(message.time, message.data)])
+        return RolloutMessages(NO_ROLLOUT, entries)
 
     def _topic_of(self, name: str, kind: str) -> Topic | None:
         for topic, wanted in self._names.items():

@@ -14,7 +14,7 @@ from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.lateness import Lateness, judge_lateness
-from ballbot_learning.robot.state import Values
+from ballbot_learning.robot.state import Array, Values
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.conversions import read_policy
 from ballbot_learning.ros.driver_messages import seconds
@@ -62,6 +62,11 @@ class RolloutMessages:
     def radii(self) -> list[float]:
         """What an outside pose had shown of the robot by the end, as in `Estimate`."""
         return list(self.controls[-1].radii.tolist())
+
+    @property
+    def assist(self) -> Array:
+        """What was added to each of the `trajectory`'s torques."""
+        return np.array([step.assist for step in self.controls[:-1]])
 
     @property
     def waits(self) -> list[float]:

@@ -1,6 +1,7 @@
 """Recording the live topics, undecoded, until a rollout or an incident is cut from them."""
 
 import collections
+import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,8 +11,11 @@ from rclpy.serialization import serialize_message
 from ballbot_learning import msg
 from ballbot_learning.bags.message_buffer import MessageBuffer
 from ballbot_learning.bags.rollout_messages import RolloutMessages, decode
+from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.experiment.approach import LONGEST_APPROACH, approach_to
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.ros import topics
+from ballbot_learning.ros.conversions import read_control
 from ballbot_learning.ros.driver_messages import ImuChoice, seconds
 from ballbot_learning.ros.node import BallbotNode
 from ballbot_learning.ros.topics import Topic
@@ -47,7 +51,7 @@ class TopicRecorder:
         self.clock = node.clock
         self._run = experiment.run
         self._on_policy = on_policy
-        self._span = max(config.task.duration, FLIGHT_TIME) + 10
+        self._span = max(config.task.duration + LONGEST_APPROACH, FLIGHT_TIME) + 10
         self.keeps_all = False
         self.buffer = MessageBuffer()
         self.buffer[topics.EXPERIMENT].append((0.0, serialize_message(experiment)))
@@ -95,6 +99,17 @@ class TopicRecorder:
             start = max(seconds(trial.stamp) - MARGIN if trial else 0.0, end - self._span)
             yield self.buffer.cut(outcome.rollout, start, end + MARGIN), outcome
             self.outcomes.popleft()
+
+    def approach(self, recorded: RolloutMessages) -> Trajectory | None:
+        """The motion that led up to a rollout that is `due`."""
+        if not recorded.controls:
+            return None
+        first, latest = recorded.controls[0], recorded.entries[topics.CONTROL][0][0] + 3 * MARGIN
+        entries = reversed(self.buffer[topics.CONTROL])
+        steps = (decode(topics.CONTROL, data) for arrival, data in entries if arrival <= latest)
+        own = itertools.takewhile(lambda step: step.controller == first.controller, steps)
+        earlier = (read_control(step) for step in own if step.step < first.step)
+        return approach_to(read_control(first), earlier)
 
     def forget_old(self) -> None:
         """Forget what no rollout can need, unless it `keeps_all` for an incident."""

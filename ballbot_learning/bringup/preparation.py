@@ -86,9 +86,9 @@ def _create(options: Options) -> tuple[Run, str]:
             raise ConfigError(
                 "only the method refit, or one of yours with `observe`, can start from earlier bags"
             )
-        from ballbot_learning.runs.earlier import earlier_rollouts
+        from ballbot_learning.runs.earlier import earlier_recordings
 
-        earlier = earlier_rollouts(options.bags, config, plant, options.config)
+        earlier = earlier_recordings(options.bags, config, plant, options.config)
     _try_plant(config, plant)
     try:
         initial = accepted_protocol(config, plugins, start, earlier).initial

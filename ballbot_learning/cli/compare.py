@@ -10,10 +10,10 @@ from ballbot_learning.cli.arguments import JsonOutput, add_options, count, path
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments."""
-    parser.add_argument("--study", choices=("paper", "family", "field"), required=True)
+    parser.add_argument("--study", choices=("paper", "family", "field", "race"), required=True)
     add_options(parser, ["config", "plugin"])
-    parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10, 20 or 200)")
-    parser.add_argument("--first-seed", type=int, help="of the field study's robots (default: 0)")
+    parser.add_argument("--seeds", type=count, help="seeds or robots (default: 10, 20, 200 or 20)")
+    parser.add_argument("--first-seed", type=int, help="of the drawn robots (default: 0)")
     parser.add_argument("--iterations", type=count, help="updates (default: 50 or 12)")
     parser.add_argument(
         "--out",
@@ -34,8 +34,8 @@ def run(arguments: argparse.Namespace, result: JsonOutput) -> str:
     from ballbot_learning.monitor.study_plots import plot_study
 
     study = importlib.import_module(f"ballbot_learning.studies.{arguments.study}")
-    if arguments.first_seed is not None and arguments.study != "field":
-        raise ConfigError("only the field study takes --first-seed")
+    if arguments.first_seed is not None and arguments.study not in ("field", "race"):
+        raise ConfigError("only the studies field and race take --first-seed")
     config, plugins = load(arguments.config), Plugins(arguments.plugin)
     if config.needs_plugin:
         config.protocol(plugins)  # Its mistakes show now, and not after the other methods have run.
@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace, result: JsonOutput) -> str:
         )
     write_json(stem.with_suffix(".json"), result, sealed=False)
     plot_study(result).savefig(stem.with_suffix(".png"), dpi=110)
-    rows = _field_rows(result) if arguments.study == "field" else _method_rows(result)
+    rows = {"field": _field_rows, "race": _race_rows}.get(arguments.study, _method_rows)(result)
     return "\n".join([*rows, f"Plot and data: {stem}.png, {stem}.json"])
 
 
@@ -75,6 +75,21 @@ def _field_rows(study: dict[str, Any]) -> list[str]:
         "without a usable policy {unusable}. Rollouts {rollouts}, aborted {aborted}, "
         "excluded {excluded}."
     )
+    held, intervals = (sum(each[end] for each in study["coverage"].values()) for end in (0, 1))
+    quality = (
+        "The median run takes {median_rollouts:g} rollouts and {median_seconds:.0f} s. Kept "
+        "policies that are truly worse: {truly_worse}. "
+        f"Intervals that hold the true value: {held} of {intervals}."
+    )
+    rows = [counts, quality] if study["accepted"] else [counts]
     problems = ["Seed {seed}: {problem}".format(**run) for run in study["runs"] if run["problem"]]
     refusals = [f"Refused {count}: {reason}" for reason, count in study["refusals"].items()]
-    return [counts.format(**study), *refusals, *problems]
+    return [*(row.format(**study) for row in rows), *refusals, *problems]
+
+
+def _race_rows(study: dict[str, Any]) -> list[str]:
+    rows, gains = [f"{len(study['seeds'])} robots, {study['falls']} falls."], study["gains_left"]
+    if gains:
+        left = study["median_gain_left"]
+        rows.append(f"After refit, PI²-01 gains a median of {left:.1%} on {len(gains)} robots.")
+    return rows

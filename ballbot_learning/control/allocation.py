@@ -48,7 +48,7 @@ class Allocation:
     def __init__(self, robot: Robot, observer: DisturbanceObserver) -> None:
         self._limit, self._full_torque = robot.wheels.max_torque, robot.drive.full_torque
         self._back_emf = Friction(robot).back_emf
-        self._turning = turning_shares(robot.wheels)
+        self._turning = turning_shares(robot)
         self._grip = Grip(robot)
         self._observer, self._drives = observer, observer.drives
 

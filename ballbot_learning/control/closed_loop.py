@@ -13,6 +13,7 @@ from ballbot_learning.control.policy import FEATURES, Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.robot.compiled import Compiled, Symbolic, function
 from ballbot_learning.robot.dynamics import first_order_lag, kinematics_of, rest_state
+from ballbot_learning.robot.floor import Floor, holding
 from ballbot_learning.robot.motion import constants_of, model_step
 from ballbot_learning.robot.parameters import MAX_DELAY, Robot
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
@@ -31,28 +32,30 @@ class ClosedLoop:
         lag torque' = command(t - delay) - torque
         x' = model(x, torque)
 
-    If `robot` holds symbols, they are listed in `unknowns` and get their values at each call.
+    If `robot` or `floor` hold symbols, those are the `unknowns`, and `under` gets their values.
     """
 
     def __init__(
-        self, robot: Robot, duration: float, rate: float, unknowns: Symbolic | None = None
+        self,
+        robot: Robot,
+        duration: float,
+        rate: float,
+        unknowns: Symbolic | None = None,
+        floor: Floor = Floor(),
     ) -> None:
         steps = round(duration * rate)
         self.times = np.linspace(0, duration, steps + 1)
-        drives = _drives(robot, duration / steps, SX(0, 1) if unknowns is None else unknowns)
+        unknowns = SX(0, 1) if unknowns is None else unknowns
+        drives = _drives(robot, floor, duration / steps, unknowns)
         memory, *others = drives.mx_in()
-        command, torque, remembered, constants = drives(memory, *others)
-        state = model_step()(memory[:STATE_SIZE], torque, constants, duration / steps)
+        command, remembered, *loads = drives(memory, *others)
+        state = model_step()(memory[:STATE_SIZE], *loads, duration / steps)
         outputs = [casadi.vertcat(state, remembered), command]
         self._run = Compiled(casadi.Function("step", [memory, *others], outputs).mapaccum(steps))
         self._idle = np.zeros(remembered.numel())
 
     def __call__(
-        self,
-        policy: Policy,
-        start: Array,
-        values: ArrayLike = 0.0,
-        extra_torques: Array | float = 0.0,
+        self, policy: Policy, start: Array, extra_torques: Array | float = 0.0
     ) -> Trajectory:
         """Run `policy` from `start`, adding `extra_torques` (steps x 3) to its commands.
 
@@ -60,15 +63,20 @@ class ClosedLoop:
         """
         laws = policy.coefficients(self.times[:-1])
         laws[:, :WHEELS] += extra_torques
+        return self.under(laws, start)
+
+    def under(self, laws: Array, start: Array, values: ArrayLike = 0.0) -> Trajectory:
+        """Run an affine law for each step, as `Policy.coefficients` gives them."""
         memory, commands = self._run(np.concatenate([start, self._idle]), laws, values)
         return Trajectory(self.times, np.vstack([start, memory[:, :STATE_SIZE]]), commands)
 
 
-def _drives(robot: Robot, period: float, unknowns: Symbolic) -> casadi.Function:
+def _drives(robot: Robot, floor: Floor, period: float, unknowns: Symbolic) -> casadi.Function:
     """All of a step but the motion, from the memory, the law and the unknowns.
 
     The memory is the state, the lagging torque and the earlier commands. The results are the
-    command, the step's mean torque, the next memory but for its state, and the model's constants.
+    command; the next memory but for its state; and for the model the step's mean torque, the
+    floor's pull and the constants.
     """
     drive, limit = robot.drive, robot.wheels.max_torque
     longest = MAX_DELAY if isinstance(drive.delay, SX) else drive.delay
@@ -85,10 +93,13 @@ def _drives(robot: Robot, period: float, unknowns: Symbolic) -> casadi.Function:
     ages = casadi.DM(range(commands.shape[1]))
     delayed = commands @ casadi.fmax(0, 1 - casadi.fabs(drive.delay / period - ages))
     mean, reached = first_order_lag(torque, delayed, drive.lag, period)
+    pull = floor.pull(robot, state)
+    if floor.carried:
+        mean += floor.carried * holding(robot, state, pull)
     remembered = casadi.vertcat(reached, casadi.vec(commands)[: earlier.numel(), 0])
     return function(
         [casadi.vertcat(state, torque, casadi.vec(earlier)), casadi.vec(law), unknowns],
-        [command, mean, remembered, constants_of(robot)],
+        [command, remembered, mean, pull, constants_of(robot)],
     )
 
 

@@ -26,7 +26,7 @@ from ballbot_learning.robot.state import (
     Values,
     speed,
 )
-from ballbot_learning.robot.wheels import transmission
+from ballbot_learning.robot.wheels import moment_per_slope, torque_on_ball
 
 WINDOW = 0.03
 """The observer is updated this often, in s."""
@@ -92,10 +92,10 @@ class DisturbanceObserver:
         self._delay = drive_delay(robot)
         self._friction = Friction(robot)
         self._most_probe = robot.torque_limit / 4
-        circling = np.linalg.inv(transmission(robot))[:2].T
+        circling = np.linalg.inv(torque_on_ball(robot))[:, :2]
         self._probe_shape = (-circling / np.linalg.norm(circling, axis=1).max()).tolist()
-        moment = (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
-        self._slope_per_torque = robot.drive.gain * transmission(robot).T[:2] / moment
+        moment = moment_per_slope(robot)
+        self._slope_per_torque = torque_on_ball(robot)[:2] / moment
         tipping = robot.body.mass * GRAVITY * robot.body.center_of_mass[2]
         self._lean_per_pull = -moment / tipping * self._slope_per_torque
         self.scale = 0.01 / float(np.linalg.norm(self._slope_per_torque, axis=0).max())

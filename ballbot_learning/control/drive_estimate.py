@@ -6,7 +6,7 @@ import numpy as np
 
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import WHEELS, Array
-from ballbot_learning.robot.wheels import axles, turning_shares
+from ballbot_learning.robot.wheels import torque_on_ball, turning_shares
 
 SMOOTHING_TIME = 0.15
 """In s. Quicker changes of the command mostly answer disturbances, and do not cause motion."""
@@ -43,8 +43,8 @@ class DriveEstimate:
             most_dry = dry
         emf_error = BACK_EMF_ERROR * drive.back_emf
         most_viscous = max(MOST_VISCOUS * robot.torque_limit, 1.5 * viscous, emf_error)
-        self._turning = np.array(turning_shares(robot.wheels))
-        self._frames = np.linalg.inv(axles(robot.wheels).T), axles(robot.wheels).T
+        self._turning = np.array(turning_shares(robot))
+        self._frames = np.linalg.inv(torque_on_ball(robot)), torque_on_ball(robot)
         self._prior = np.array([0, 0, 0, 1, 1, 1, dry, viscous], float)
         self._low = np.array(
             [*[-np.inf] * WHEELS, *[STRENGTHS[0]] * WHEELS, 0, min(viscous, -emf_error)]

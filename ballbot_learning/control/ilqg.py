@@ -86,13 +86,13 @@ class Ilqg:
         steps = round(duration * rate)
         self._times = np.linspace(0, duration, steps + 1)
         period, state = duration / steps, SX.sym("x", STATE_SIZE)
-        self._robot, self._passes_left = robot, passes
+        self._constants, self._smooth = _row(robot), _row(robot.without_dry_friction())
+        self._passes_left = passes
         self._advice = _TOO_HARD + (_OWN_COST.format(cost.name) if cost.name else "")
         self._rest = rest_state(robot)
         self._lqr = lqr_gain(robot, period)
         self._forward = Compiled(_forward_step(robot, cost, period).mapaccum(steps))
-        self._slopes, self._constants = _cost_slopes(cost, period), _row(robot)
-        self._backward = Compiled(_backward_pass(self._slopes, steps, period))
+        self._backward = Compiled(_backward_pass(_cost_slopes(cost, period), steps, period))
         terminal = cost.terminal(state)
         hessian, gradient = casadi.hessian(terminal, state)
         self._terminal = Compiled(function([state], [terminal, gradient, casadi.vec(hessian)]))
@@ -127,27 +127,8 @@ class Ilqg:
         """
         extra = np.zeros((STATE_SIZE + WHEELS,) * 2)
         extra[STATE_SIZE:, STATE_SIZE:] = weight * self._times[1]
-        robot = self._robot
-        smooth = _row(replace(robot, drive=replace(robot.drive, coulomb_friction=0.0)))
-        gains = self._improvement(plan.trajectory, 0.0, _Bounds(), extra, smooth)[1]
+        gains = self._improvement(plan.trajectory, 0.0, _Bounds(), extra, self._smooth)[1]
         return replace(plan, gains=gains)
-
-    def newton_step(self, along: Trajectory, states: Array, torques: Array) -> Array:
-        """The p that minimises the cost's second-order expansion about a motion, among
-
-            x[k] + states[k] p  and  u[k] + torques[k] p.
-
-        `states` is (n + 1) x 10 x P, and `torques` n x 3 x P.
-        """
-        size = STATE_SIZE + WHEELS
-        times, expand = self._times[:-1, None], Compiled(self._slopes.map(len(torques)))
-        slopes, curvatures = expand(times, along.states[:-1], along.torques, _Bounds())
-        _, slope, curvature = self._terminal(along.states[-1])
-        both, last = np.concatenate([states[:-1], torques], axis=1), states[-1]
-        bent = (curvatures.reshape(-1, size, size) @ both).reshape(-1, both.shape[2])
-        flat = both.reshape(bent.shape)
-        hessian = flat.T @ bent + last.T @ curvature.reshape(STATE_SIZE, -1) @ last
-        return np.linalg.lstsq(hessian, -(slopes.ravel() @ flat + slope[0] @ last), rcond=1e-12)[0]
 
     def _first_guess(self, start: Array) -> Plan:
         """The LQR towards the minimum of the final cost or, if that fares worse, staying put."""
@@ -256,7 +237,7 @@ def _forward_step(robot: Robot, cost: Cost, period: float) -> casadi.Function:
     )
     inputs = law.mx_in()
     applied, running = law(*inputs)
-    following = model_step()(inputs[0], applied, constants_of(robot), period)
+    following = model_step()(inputs[0], applied, [0, 0], constants_of(robot), period)
     return casadi.Function("forward", inputs, [following, applied, running])
 
 

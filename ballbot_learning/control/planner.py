@@ -1,7 +1,7 @@
 """From a task to a policy: iLQG, the basis fit, and a check of the fit on the model."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from ballbot_learning.control.ilqg import Ilqg, Plan
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.task import PlannerSettings
 from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.control.tuning import Simulation, best_tuned, tuned
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array
@@ -25,10 +26,6 @@ LONG_PLAN, TRIAL_STEPS, TRIAL_PASSES = 2500, 800, 150
 """A plan of more steps is first tried with fewer, and must then converge in so many passes."""
 LOWEST_RATE = 20.0
 """Of that first try, in Hz."""
-_MOST_SENSITIVITIES = 500_000
-"""Parameters times steps. A larger policy is not tuned."""
-_PROBE = 1e-6
-"""The finite difference of a feedforward torque, in N m."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +49,15 @@ def design(
     settings: PlannerSettings = PlannerSettings(),
     start: Array | None = None,
     lean_share: float = 1.0,
+    twins: Sequence[Simulation] = (),
 ) -> Design:
     """Design a policy on the model, from the state `start` or else from the zero state.
 
     iLQG plans over the `duration`, in s, and the Gaussian basis is fitted to its law. If the model
     then falls or strays under the fit, that raises `PlanningError`. A `lean_share` below 1 makes
     the plan gentler than the optimal one, by keeping it near that share of its largest lean, and
-    prefers the feedback of the balancing law.
+    prefers the feedback of the balancing law. `twins` know more than the model does: the
+    feedforward is tuned on the first, and the feedback is the one that does best on all.
     """
     start = np.zeros(STATE_SIZE) if start is None else start
     limit, basis_count = robot.torque_limit, settings.basis_for(duration)
@@ -66,63 +65,39 @@ def design(
         # A task that is too hard is so at any rate, and at a low one that shows in seconds.
         rate = max(LOWEST_RATE, TRIAL_STEPS / duration)
         Ilqg(robot, cost, duration, rate, TRIAL_PASSES).solve(start, limit)
-    solver = Ilqg(robot, cost, duration, settings.rate)
+    solver, priced = Ilqg(robot, cost, duration, settings.rate), cost
     optimal = plan = solver.solve(start, limit)
     if lean_share < 1:
-        solver = Ilqg(
-            robot, with_less_lean(cost, optimal, robot, lean_share), duration, settings.rate
-        )
+        priced = with_less_lean(cost, optimal, robot, lean_share)
+        solver = Ilqg(robot, priced, duration, settings.rate)
         optimal = plan = solver.solve(start, limit)
     if optimal.peak_torque <= TORQUE_SHARES[-1] * limit:
         fitted = Policy.fit(bearing_delay(solver, plan, robot), basis_count)
     else:
         plan, fitted = _with_reserve(solver, optimal, robot, cost, basis_count)
     run = functools.partial(ClosedLoop(robot, duration, settings.rate), start=start)
-    standing = Trajectory(np.array([0, duration]), np.array([start, start]), np.zeros((1, WHEELS)))
-    acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
     firm = Policy.fit(with_balancing_gains(plan, robot), basis_count)
-    for policy in (firm, fitted) if lean_share < 1 else (fitted, firm):
-        tried = [policy]
-        if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
-            tried.append(_tuned(policy, run, solver, cost))
-            tried.sort(key=lambda each: cost(predict(each, robot, start)))
-        if cost(predicted := run(tried[0])) <= acceptable:
-            return Design(optimal, tried[0], predicted, cost(predicted))
+    policies = (firm, fitted) if lean_share < 1 else (fitted, firm)
+    if twins:
+        if policy := best_tuned(policies, twins, priced):
+            predicted = twins[0](policy)
+            return Design(optimal, policy, predicted, cost(predicted))
+    else:
+        standing = Trajectory(np.array([0, duration]), np.array([start] * 2), np.zeros((1, WHEELS)))
+        acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
+        for policy in policies:
+            tried = [policy]
+            if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
+                # On a light robot, the fit's small errors in torque add up to large ones in motion.
+                tried.append(tuned(policy, run, priced))
+                tried.sort(key=lambda each: cost(predict(each, robot, start)))
+            if cost(predicted := run(tried[0])) <= acceptable:
+                return Design(optimal, tried[0], predicted, cost(predicted))
     raise PlanningError(
         f"the plan costs {optimal.cost:.6g}, but the model falls or strays under the "
         f"{basis_count} Gaussians fitted to it; raise planner.basis_count, "
         "or make the task gentler"
     )
-
-
-def _tuned(policy: Policy, run: Callable[[Policy], Trajectory], solver: Ilqg, cost: Cost) -> Policy:
-    """The policy with the same feedback, and the feedforward that costs least in closed loop.
-
-    The fit treats each coefficient alone, and on a light robot its small errors in torque add
-    up to large ones in motion. The motion is nearly linear in the feedforward, so two Newton
-    steps on the cost itself take those out.
-    """
-    shape = policy.parameters[:, 0].shape
-
-    def moved(offsets: Array) -> Policy:
-        change = np.zeros_like(policy.parameters)
-        change[:, 0] = offsets.reshape(shape)
-        return policy.moved(change)
-
-    for _ in range(2):
-        along, count = run(policy), shape[0] * shape[1]
-        if count * len(along.times) > _MOST_SENSITIVITIES:
-            break
-        probes = [run(moved(offsets)) for offsets in _PROBE * np.eye(count)]
-        states = np.stack([probe.states - along.states for probe in probes], axis=2) / _PROBE
-        torques = np.stack([probe.torques - along.torques for probe in probes], axis=2) / _PROBE
-        if not np.abs(states).max() < 1e9:
-            break
-        better = moved(solver.newton_step(along, states, torques))
-        if not cost(run(better)) < cost(along):
-            break
-        policy = better
-    return policy
 
 
 def _with_reserve(

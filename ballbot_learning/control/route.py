@@ -28,13 +28,16 @@ SPEED = 0.8
 LEAN = math.radians(4)
 TURN_RATE = 0.8
 """A drive's highest `SPEED`, `LEAN` and rate of turning, in m/s, rad and rad/s."""
-JERK = 0.6
+HOMING_SPEED, HOMING_LEAN = 1.05, math.radians(5.5)
+"""The same for a `Route`, which is known to its end, and so may be brisker."""
+JERK = 1.1
 """In m/s³. It keeps a short way from being driven faster than the robot can lean."""
 SHORTEST_TIME = 1.5
 """Of a route, in s."""
 SHARE_OF_LIMITS = 0.55
 SHARE_OF_TORQUE = 0.25
 """A drive plans for these shares of the speed and tilt limits, and of the torque limit."""
+HOMING_SHARE_OF_SPEED = 0.7
 
 
 class MotionLimits(Protocol):
@@ -81,10 +84,13 @@ class FlatModel:
         self._by_own, self._by_ball = inverse[1, [1, 3]].tolist()
         self.radius = robot.ball.radius
         self.pole = linearise(robot).pole
-        self.speed = min(SPEED, SHARE_OF_LIMITS * min(limits.speed, top_speed(robot)))
-        self.acceleration = min(
-            min(LEAN, SHARE_OF_LIMITS * limits.tilt) / abs(self._by_ball),
-            SHARE_OF_TORQUE * robot.torque_limit / abs(inverse[2:, 3:]).max(),
+        by_duty = SHARE_OF_LIMITS * top_speed(robot)
+        self.speed = min(SPEED, SHARE_OF_LIMITS * limits.speed, by_duty)
+        self.homing_speed = min(HOMING_SPEED, HOMING_SHARE_OF_SPEED * limits.speed, by_duty)
+        by_torque = SHARE_OF_TORQUE * robot.torque_limit / abs(inverse[2:, 3:]).max()
+        self.acceleration, self.homing_acceleration = (
+            min(min(lean, SHARE_OF_LIMITS * limits.tilt) / abs(self._by_ball), by_torque)
+            for lean in (LEAN, HOMING_LEAN)
         )
 
     def waypoint(self, flat: Sequence[complex], yaw: Values, heading: float) -> Waypoint:
@@ -150,8 +156,8 @@ class Route:
         way = math.dist(origin[:2], target[:2])
         # Over a way of 1, speed peaks at 1.875 / T, acceleration at 5.77 / T², and jerk at 60 / T³.
         duration = max(
-            1.875 * way * self._model.radius / self._model.speed,
-            math.sqrt(5.77 * way / self._model.acceleration),
+            1.875 * way * self._model.radius / self._model.homing_speed,
+            math.sqrt(5.77 * way / self._model.homing_acceleration),
             math.cbrt(60 * way * self._model.radius / JERK),
             1.875 * abs(turn) / TURN_RATE,
             SHORTEST_TIME,

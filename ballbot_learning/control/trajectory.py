@@ -20,12 +20,13 @@ class Trajectory:
     torques: Array
 
     @classmethod
-    def from_samples(cls, samples: Sequence[tuple[float, Values, Values]]) -> "Trajectory":
-        """Build one from (time, state, torque) samples in any frame; the last torque is unused."""
-        times, states, torques = zip(*samples, strict=True)
-        start = BallAnglePose.of(states[0])
-        return cls(
-            np.array(times) - times[0],
-            np.array([start.express(state) for state in states]),
-            np.array(torques)[:-1],
-        )
+    def from_samples(
+        cls, samples: Sequence[tuple[float, Values, Values]], origin: int = 0
+    ) -> "Trajectory":
+        """Build one from (time, state, torque) samples in any frame; the last torque is unused.
+
+        Its frame is that of the sample with the index `origin`.
+        """
+        times, states, torques = map(np.array, zip(*samples, strict=True))
+        frame = BallAnglePose.of(states[origin].tolist())
+        return cls(times - times[0], np.ascontiguousarray(frame.express_all(states)), torques[:-1])

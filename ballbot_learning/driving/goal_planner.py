@@ -48,14 +48,16 @@ class GoalPlanner:
     """Plans on a `fitted` robot, for a controller that runs on `model`.
 
     A route minimises the paper's cost with the task's `weights`, and then comes to rest at
-    the goal. The balancing law makes up for the rest lean and friction, so the route has neither.
+    the goal. The balancing law makes up for the rest lean, friction and unequal motors, so the
+    route knows of none.
     """
 
     def __init__(self, model: Robot, fitted: Robot, limits: Limits, weights: Weights) -> None:
         fitted = fitted.with_radii(model.ball.radius, model.wheels.radius)
         body = replace(fitted.body, center_of_mass=(0.0, 0.0, fitted.body.center_of_mass[2]))
-        self._fitted = replace(fitted, body=body)
-        drive = replace(fitted.drive, coulomb_friction=0.0, viscous_friction=0.0)
+        even = replace(fitted.drive, motor_gains=model.drive.motor_gains)
+        self._fitted = replace(fitted, body=body, drive=even)
+        drive = replace(even, coulomb_friction=0.0, viscous_friction=0.0)
         self._smooth = replace(self._fitted, drive=drive)
         less = {key: SHARE_OF_LIMITS * getattr(limits, key) for key in ("tilt", "speed", "effort")}
         self.flat = FlatModel(self._smooth, limits)

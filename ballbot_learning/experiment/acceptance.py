@@ -14,7 +14,7 @@ from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins
 from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.experiment.trials import early_end, first_failure
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.method import Recording
 from ballbot_learning.learning.problem import Problem
 from ballbot_learning.robot.drives import USUAL_DELAY
 from ballbot_learning.robot.dynamics import rest_state
@@ -40,7 +40,7 @@ def accepted_protocol(
     config: Config,
     plugins: Plugins = NO_PLUGINS,
     start: Policy | None = None,
-    earlier: Iterable[Rollout] = (),
+    earlier: Iterable[Recording] = (),
 ) -> Protocol:
     """The experiment's protocol, with a first policy that has passed screening and the trials.
 

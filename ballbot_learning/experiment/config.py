@@ -14,7 +14,7 @@ from ballbot_learning.errors import ConfigError
 from ballbot_learning.estimation.estimator import EstimatorSettings
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins, Source
 from ballbot_learning.experiment.protocol import Protocol
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.method import Recording
 from ballbot_learning.learning.problem import Problem
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
@@ -86,7 +86,7 @@ class Config:
         self,
         plugins: Plugins = NO_PLUGINS,
         start: Policy | None = None,
-        earlier: Iterable[Rollout] = (),
+        earlier: Iterable[Recording] = (),
         on_record: Sequence[str] = (),
     ) -> Protocol:
         """The `Protocol` of this experiment."""

@@ -8,7 +8,7 @@ from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins
 from ballbot_learning.experiment.verdict import Curve, Verdict, is_settled, judge
-from ballbot_learning.learning.method import Method, Rollout
+from ballbot_learning.learning.method import Method, Recording, Rollout
 from ballbot_learning.learning.methods import NO_METHOD
 from ballbot_learning.learning.problem import Problem
 from ballbot_learning.learning.settings import LearningSettings
@@ -66,7 +66,7 @@ class Protocol:
     the same rollouts rebuilds it. It goes on from the policies that really ran, so other limits
     change only the trials to come.
 
-    `start` replaces iLQG's policy, and `earlier` rollouts come from other runs. `on_record` has the
+    `start` replaces iLQG's policy, and `earlier` recordings are other runs'. `on_record` has the
     purposes of the trials that have been driven before. They settle when the verdict begins and
     how long it lasts at least, even if a rollout has been repeated since, with another result.
     """
@@ -77,7 +77,7 @@ class Protocol:
         settings: LearningSettings = LearningSettings(),
         limits: Limits = Limits(),
         start: Policy | None = None,
-        earlier: Iterable[Rollout] = (),
+        earlier: Iterable[Recording] = (),
         on_record: Sequence[str] = (),
         plugins: Plugins = NO_PLUGINS,
     ) -> None:
@@ -107,7 +107,7 @@ class Protocol:
             rollout = yield Trial(self.initial, Purpose.INITIAL, 0)
             self.progress.curve.append(rollout.score(self.problem.cost))
 
-    def _learn(self, method: Method, earlier: Iterable[Rollout]) -> _Steps:
+    def _learn(self, method: Method, earlier: Iterable[Recording]) -> _Steps:
         settings, progress, done = self._settings, self.progress, 1
         each = settings.new_rollouts + 1 if method.explores else 1
 
@@ -116,8 +116,7 @@ class Protocol:
             progress.expected_rollouts = done + to_come + 2 * settings.repeats
 
         expect(settings.iterations)
-        for rollout in earlier:
-            method.observe(rollout)
+        method.recall(list(earlier))
         yield from self._evaluate(method, 0)
         for iteration in range(1, settings.iterations + 1):
             if self._on_record.get(done) == Purpose.INITIAL:

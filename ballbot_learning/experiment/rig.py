@@ -1,13 +1,17 @@
 """The control loop on a plant, in simulated time and without ROS."""
 
+import collections
 import math
 from collections.abc import Callable, Iterable
+
+import numpy as np
 
 from ballbot_learning.control.controller import COMMAND_LIFE, Control
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.errors import ConfigError, RefusedError, refuse_if
+from ballbot_learning.experiment.approach import LONGEST_APPROACH, approach_to
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.control_loop import ControlLoop
 from ballbot_learning.experiment.plugins import Plugins, Source
@@ -62,6 +66,10 @@ class Rig:
         self._config, self._cost = config, config.cost(plugins)
         self._periods = 0
         self._steps: list[tuple[Control, Values | None]] = []
+        self._recent = collections.deque[Control](
+            maxlen=round(2 * LONGEST_APPROACH * config.robot.imu.rate)
+        )
+        self._approach: Trajectory | None = None
 
     @property
     def time(self) -> float:
@@ -86,8 +94,11 @@ class Rig:
             if control := loop.take(sample, now):
                 controls.append(control)
                 if control.rollout == rollout:
+                    if not self._steps:
+                        self._approach = approach_to(control, reversed(self._recent))
                     truth = plant.state if isinstance(plant, Simulator) else None
                     self._steps.append((control, truth))
+                self._recent.append(control)
         loop.tick(now)
         return controls
 
@@ -212,8 +223,15 @@ class Rig:
         if isinstance(measured, str) or not record.result.counts:
             return None
         self.truth = measured.truth
-        aborted, radii = record.result is RolloutResult.ABORTED, self._steps[-1][0].estimate.radii
-        return Rollout(trial.policy, measured.along, aborted, radii)
+        steps = [step for step, _ in self._steps]
+        return Rollout(
+            trial.policy,
+            measured.along,
+            record.result is RolloutResult.ABORTED,
+            steps[-1].estimate.radii,
+            np.array([step.assist for step in steps[:-1]]),
+            self._approach,
+        )
 
     def _measured(self) -> Measurements | str:
         steps = self._steps

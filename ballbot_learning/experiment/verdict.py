@@ -49,13 +49,21 @@ class Curve(NamedTuple):
 def is_settled(initial: Costs, final: Costs, curve: Curve) -> bool:
     """Whether so many rollouts of each policy are enough, with its one in the learning `curve`.
 
-    They are if the gain's interval is clear of zero or negligible, if nothing was learned, or if
-    one policy has never been aborted, and the other at least twice and throughout the verdict.
+    They are if the gain's interval is clear of zero or negligible, or if nothing was learned. After
+    an abort, one policy must never have been aborted. The other must have been so at least twice
+    and throughout the verdict, or else be the initial one and clearly dearer where it was not.
     """
-    better, worse = sorted(_samples(initial, final, curve), key=lambda costs: costs.count(None))
+    pairs = _pairs(initial, final, curve)
+    first, second = zip(*pairs, strict=True)
+    better, worse = sorted((first, second), key=lambda costs: costs.count(None))
+    if None in better:
+        return False
+    if worse.count(None) > 1 and set(worse[1:]) == {None}:
+        return True
     if None in worse:
-        return None not in better and worse.count(None) > 1 and set(worse[1:]) == {None}
-    if not (curve.learned and (interval := _early_interval(initial, final, curve))):
+        interval = _early_interval([pair for pair in pairs if None not in pair], curve)
+        return worse is first and claims_a_gain(interval)
+    if not (curve.learned and (interval := _early_interval(pairs, curve))):
         return not curve.learned
     low, high = interval
     return low > 0 or high < 0 or max(-low, high) < NEGLIGIBLE
@@ -82,14 +90,14 @@ def judge(initial: Costs, final: Costs, curve: Curve | None = None) -> Verdict:
         gain = (before - after) / scale
         finding, spread = "In the others" if any(aborts) else "Too few repeats to tell a gain", ""
         if curve:
-            interval = _early_interval(initial, final, curve)
+            interval = _early_interval(_pairs(initial, final, curve), curve)
         elif count > 1 and not any(aborts):
-            margin = _margin(initial, final) / scale
-            interval = (gain - margin, gain + margin)
+            below, above = _margins(initial, final)
+            interval = (gain - below / scale, gain + above / scale)
         if curve and not curve.learned:
             finding = "Between two rollouts of one policy"
         elif interval:
-            finding = "A gain" if interval[0] > 1e-6 else "No gain shown"
+            finding = "A gain" if claims_a_gain(interval) else "No gain shown"
             spread = f", {CONFIDENCE:.0%} interval {interval[0]:.1%} to {interval[1]:.1%}"
         sentences.append(
             f"{finding}: the cost went from {before:.3f} to {after:.3f} (gain {gain:.1%}{spread})."
@@ -110,6 +118,11 @@ def judge(initial: Costs, final: Costs, curve: Curve | None = None) -> Verdict:
     return Verdict(
         before, after, gain, interval, keeps_learned, text, *aborts, first_usable or usable
     )
+
+
+def claims_a_gain(interval: Sequence[float] | None) -> bool:
+    """Whether a verdict's interval lies above zero, by more than rounding."""
+    return interval is not None and interval[0] > 1e-6
 
 
 def mean_cost(costs: Costs) -> float | None:
@@ -135,35 +148,43 @@ def shown_cost(cost: float | None) -> str:
     return "(aborted)" if cost is None else f"{cost:.3f}"
 
 
-def _margin(initial: Costs, final: Costs) -> float:
-    """Half the interval of a paired t-test: t(n - 1) std(differences) / √n.
+def _margins(initial: Costs, final: Costs) -> tuple[float, float]:
+    """Below and above the mean difference, by a paired t-test: t(n - 1) std(differences) / √n.
 
-    Pairs cancel a slow drift, as of a battery.
+    Pairs cancel most of a slow drift. But the learned policy runs second, so costs that fall, as
+    gears warm up, would pass for a gain: the lower margin also has their fall in one rollout.
     """
-    differences = np.array(initial, dtype=float) - np.array(final, dtype=float)
-    error = differences.std(ddof=1) / np.sqrt(len(differences))
-    return float(stdtrit(len(differences) - 1, (1 + CONFIDENCE) / 2) * error)
+    first, second = np.array([initial, final], dtype=float)
+    error = np.std(first - second, ddof=1) / np.sqrt(len(first))
+    margin = float(stdtrit(len(first) - 1, (1 + CONFIDENCE) / 2) * error)
+    drift = float(np.polyfit(2 * np.arange(len(first)), (first + second) / 2, 1)[0])
+    return margin + max(0.0, -drift), margin
 
 
-def _samples(initial: Costs, final: Costs, curve: Curve) -> list[list[float | None]]:
-    return [[curve.costs[0], *initial], [curve.costs[curve.learned], *final]]
+def _pairs(initial: Costs, final: Costs, curve: Curve) -> list[Costs]:
+    return [(curve.costs[0], curve.costs[curve.learned]), *zip(initial, final, strict=True)]
 
 
-def _early_interval(initial: Costs, final: Costs, curve: Curve) -> tuple[float, float] | None:
-    """The gain's interval after m pairs, from a two-sample t-test on n = m + 1 log costs each:
+def _early_interval(pairs: Sequence[Costs], curve: Curve) -> tuple[float, float] | None:
+    """The gain's interval from n pairs, by a t-test on b in the regression
 
-        1 - exp(mean₂ - mean₁ ± t(2n - 2) √((s₁² + s₂²) / n))
+        log cost = a + b (1 for the learned policy) + c (the rollout's place in the order)
 
-    A paired test would have too few degrees of freedom, and noise grows with the cost. The look's
-    risk is shared among all the policies that were tried, since the luckiest may have been kept.
-    There is no interval unless there are two policies, and all their costs are positive.
+    Noise grows with the cost, and a sinking battery raises both costs alike. Two pairs cannot
+    spare a degree of freedom for that drift, and go without c. The look's risk is shared among all
+    the policies that were tried, since the luckiest may have been kept. There is no interval
+    unless there are two policies, and all their costs are positive.
     """
-    costs = np.array(_samples(initial, final, curve), dtype=float)
-    if not (curve.learned and (costs > 0).all()):
+    costs = np.array(pairs, dtype=float).ravel()
+    if not (curve.learned and len(pairs) > 1 and (costs > 0).all()):
         return None
-    logs, count = np.log(costs), costs.shape[1]
+    order = np.arange(len(costs))
+    terms = np.column_stack([np.ones(len(costs)), order % 2, order])[:, : len(pairs)]
+    solution, spare = np.linalg.pinv(terms), len(costs) - terms.shape[1]
+    fitted = solution @ np.log(costs)
+    variance = np.sum((np.log(costs) - terms @ fitted) ** 2) / spare
     tried = sum(cost is not None for cost in curve.costs[1:])
-    t = -stdtrit(2 * count - 2, EARLY_RISK / 2 ** min(count - 1, 100) / tried)
-    margin = t * np.sqrt(logs.var(axis=1, ddof=1).sum() / count)
-    low, high = -np.expm1(np.minimum(np.mean(logs[1] - logs[0]) + np.array([margin, -margin]), 50))
+    t = -stdtrit(spare, EARLY_RISK / 2 ** min(len(pairs) - 1, 100) / tried)
+    margin = t * np.sqrt(variance) * np.linalg.norm(solution[1])
+    low, high = -np.expm1(np.minimum(fitted[1] + np.array([margin, -margin]), 50))
     return float(low), float(high)

@@ -22,16 +22,24 @@ class Rollout:
     """A policy that ran, with the estimated states and the commanded torques that it gave.
 
     `radii` are the ball's and the wheels' in m, where an outside pose has shown them, and else 0.
+    `assist` is what the controller added to each torque, for a slope and for weak drives. The
+    `approach` is the balancing and the drive home that came before, in the rollout's frame.
     """
 
     policy: Policy
     trajectory: Trajectory
     aborted: bool = False
     radii: Sequence[float] = (0.0, 0.0)
+    assist: Array | float = 0.0
+    approach: Trajectory | None = None
 
     def score(self, cost: Cost) -> float | None:
         """The rollout's cost. An aborted one has none: it would look cheap for being short."""
         return None if self.aborted else cost(self.trajectory)
+
+
+Recording = Rollout | Trajectory
+"""From an earlier run or bag: a rollout, or a stretch of driving with its whole torques."""
 
 
 class Method(abc.ABC):
@@ -71,6 +79,12 @@ class Method(abc.ABC):
 
     def observe(self, rollout: Rollout) -> None:  # noqa: B027
         """See a rollout that was not asked for: a noise-free one, or one of an earlier run."""
+
+    def recall(self, recordings: Sequence[Recording]) -> None:
+        """See, before all else, what earlier runs and bags hold. By default, `observe` rollouts."""
+        for recording in recordings:
+            if isinstance(recording, Rollout):
+                self.observe(recording)
 
     def revert_to(self, policy: Policy) -> None:
         """Go on from this earlier policy, since the last one was aborted."""

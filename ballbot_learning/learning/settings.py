@@ -32,6 +32,11 @@ class LearningSettings:
         """Whether the method is the user's own."""
         return self.method not in (*METHODS, NO_METHOD)
 
+    @property
+    def fits_a_model(self) -> bool:
+        """Whether the method may have a use for the motion between the rollouts."""
+        return self.method == "refit" or self.needs_plugin
+
     def check(self) -> None:
         """Refuse a method that no plug-in could hold."""
         if self.needs_plugin and not self.method.isidentifier():

@@ -1,5 +1,6 @@
 """The plots of `ballbot compare`."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,13 @@ from ballbot_learning.monitor.plots import label
 def plot_study(study: dict[str, Any]) -> Figure:
     """Median costs. For PI²-01 and refit, the middle half of the runs is shaded."""
     figure = Figure((10, 3.9), layout="constrained")
-    left, right = figure.subplots(1, 2, sharey=True)
+    race = study["study"] == "race"
+    left, right = figure.subplots(1, 2, sharey=not race, width_ratios=(1 + race, 1))
     if study["study"] == "field":
         _field(left, right, study["runs"])
+        return figure
+    if race:
+        _race(left, right, study)
         return figure
     methods = study["methods"]
     colours = dict(zip(methods, (*COLOURS, "black"), strict=False))
@@ -51,6 +56,39 @@ def _field(costs: Axes, lengths: Axes, runs: list[dict[str, Any]]) -> None:
     lengths.set(xscale="log", yscale="log")
     lengths.plot(masses, [run["final_cost"] for run in usable], "o", color=BLUE, markersize=4)
     label(lengths, f"The {len(usable)} of {len(runs)} with a usable policy", "body mass, kg", "")
+
+
+def _race(curves: Axes, gains: Axes, study: dict[str, Any]) -> None:
+    """Each robot's costs count as multiples of the lowest that any method reached on it."""
+    lowest: dict[str, float] = {}
+    for runs in study["curves"].values():
+        for seed, curve in runs.items():
+            costs = [cost for _, cost in curve if cost is not None]
+            lowest[seed] = min([lowest.get(seed, np.inf), *costs])
+    colours = (BLUE, ORANGE, *COLOURS[2:], "black")
+    for (name, runs), colour in zip(study["curves"].items(), itertools.cycle(colours)):
+        if runs := {seed: curve for seed, curve in runs.items() if curve}:
+            times = np.linspace(*(np.median([c[end][0] for c in runs.values()]) for end in (0, -1)))
+            medians = [
+                cost_quantile([_held(curve, time, lowest[seed]) for seed, curve in runs.items()])
+                for time in times
+            ]
+            style, shade = (":", BLUE) if "," in name else ("-", colour)
+            curves.plot(times / 60, _drawn(medians), style, color=shade, label=name)
+    curves.legend(frameon=False, fontsize=9)
+    curves.set_ylim(bottom=0)
+    title = f"Median over {len(study['seeds'])} robots with mixed flaws"
+    label(curves, title, "robot time, minutes", "cost, as a multiple of the robot's lowest")
+    gains.bar(
+        range(1, len(study["gains_left"]) + 1), 100 * np.sort(study["gains_left"]), color=BLUE
+    )
+    label(gains, "What PI²-01 gains after refit", "robot", "%")
+
+
+def _held(curve: list[Any], time: float, unit: float) -> float | None:
+    """The last cost of a curve by then, or else its first, in multiples of the `unit`."""
+    held = next((cost for at, cost in reversed(curve) if at <= time), curve[0][1])
+    return None if held is None else held / unit
 
 
 def _drawn(costs: Costs) -> np.ndarray:

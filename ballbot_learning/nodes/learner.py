@@ -8,7 +8,7 @@ from ballbot_learning import msg, settings, srv
 from ballbot_learning.errors import BallbotError, RecordError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.protocol import Protocol
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.method import Recording, Rollout
 from ballbot_learning.ros import conversions, topics
 from ballbot_learning.ros.event_loop import EventLoop
 from ballbot_learning.ros.node import BallbotNode
@@ -33,7 +33,7 @@ class LearnerNode(BallbotNode):
         self._plugins = self.load_plugins()
         self._experiment, self._ledger = msg.Experiment(), Ledger()
         self._protocol: Protocol | None = None
-        self._earlier: list[Rollout] = []
+        self._earlier: list[Recording] = []
         self._told: tuple[int, ...] = ()
         self._answered = Ledger()
         self._request: Future | None = None
@@ -91,19 +91,19 @@ class LearnerNode(BallbotNode):
             self._protocol = config.protocol(self._plugins, start, self._earlier, ledger.purposes)
             self._told = ()
         for number in ledger.counted[len(self._told) :]:
-            if not (rollout := self._fetch(number, earlier=False)):
+            if not isinstance(rollout := self._fetch(number, earlier=False), Rollout):
                 return
             self._protocol.tell(rollout)
             self._told += (number,)
         self._answer(_proposal(self._protocol))
 
-    def _fetch(self, number: int, earlier: bool) -> Rollout | None:
+    def _fetch(self, number: int, earlier: bool) -> Recording | None:
         """The rollout if its answer is in. If not, ask for it."""
         if self._request is not None:
             response, self._request = self._request.result(), None
             if response.problem:
                 raise RecordError(response.problem)
-            return conversions.read_rollout(response)
+            return conversions.read_recording(response)
         if self._client.service_is_ready():
             request = srv.GetRollout.Request(run=self._ledger.run, rollout=number, earlier=earlier)
             self._request = self._client.call_async(request)

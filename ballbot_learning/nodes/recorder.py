@@ -124,7 +124,7 @@ class RecorderNode(NeededWhileBalancing):
             if request.run != self._run.id:
                 raise RecordError("the recorder holds another run")
             read = self._run.earlier if request.earlier else self._store.rollout
-            return conversions.rollout_response(read(request.rollout))
+            return conversions.recording_response(read(request.rollout))
         except (BallbotError, OSError) as error:
             response.problem = str(error)
             return response
@@ -170,7 +170,9 @@ class RecorderNode(NeededWhileBalancing):
             if outcome.result is RolloutResult.DISCARDED:
                 self._run.discard(outcome.rollout, outcome.reason)
             else:
-                self._store.add(recorded, outcome)
+                wanted = self._run.config.learning.fits_a_model
+                approach = self._topic_recorder.approach(recorded) if wanted else None
+                self._store.add(recorded, outcome, approach)
             self._unsaved = True
             self._feed.show_record(self._run.records[outcome.rollout])
         if (

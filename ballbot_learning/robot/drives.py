@@ -6,13 +6,15 @@ Everything above this file thinks in torque. In each mode a command of zero is "
 import functools
 
 import casadi
+import numpy as np
 
 from ballbot_learning.robot.compiled import Compiled
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.friction import Friction
+from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
-from ballbot_learning.robot.state import PITCH, ROLL, Values
+from ballbot_learning.robot.state import PITCH, RATES, ROLL, Values
 from ballbot_learning.robot.wheels import rate_per_speed
 
 USUAL_DELAY = 0.025
@@ -36,6 +38,18 @@ def drive_delay(robot: Robot) -> float:
 def loop_delay(robot: Robot) -> float:
     """The same with the half period for which a command is held on average."""
     return drive_delay(robot) + 0.5 / robot.imu.rate
+
+
+def carried_share(robot: Robot) -> float:
+    """The share of a steady load that the drives take up unseen, as they keep to the model's rates.
+
+    A voltage drive's wheel falls behind w until its back-EMF gives the torque.
+    """
+    if robot.drive.mode == "velocity":
+        return 1.0
+    response = Friction(robot).wheel_rates @ linearise(robot).b[RATES]
+    stiffness = FOLLOWING_TIME * robot.drive.back_emf * np.median(np.linalg.eigvals(response).real)
+    return float(stiffness / (1 + stiffness))
 
 
 class TorqueDrives:

@@ -37,7 +37,7 @@ FRICTION_SMOOTHING = 0.3
 class Model:
     """The equations of motion, as expressions in the symbols `state` and `torque`:
 
-        M(q) q'' + h(q, q') = W(q)ᵀ (gain u - dry tanh(w / 0.3) - viscous w)        w = W(q) q'
+        M(q) q'' + h(q, q') = W(q)ᵀ (gains u - dry tanh(w / 0.3) - viscous w)        w = W(q) q'
 
     q = (roll, pitch, yaw, phi_x, phi_y) is in rad, the three commands u in N m, and the wheels'
     rates w in rad/s. M is 5 x 5 and W is 3 x 5. They are Kane's equations: each body's inertial and
@@ -84,7 +84,7 @@ class Model:
 
         drive = robot.drive
         wheel_torque = (
-            drive.gain * self.torque
+            vertcat(*drive.gains) * self.torque
             - drive.coulomb_friction * casadi.tanh(self.wheel_rates / FRICTION_SMOOTHING)
             - drive.viscous_friction * self.wheel_rates
         )

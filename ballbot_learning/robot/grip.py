@@ -35,7 +35,7 @@ class Grip:
     forces, so they are affine in roll, pitch and the torques u, which are net of friction. What
     speeds up a wheel's own rotor never reaches the ball, so wheel i holds while
 
-        |gain u_i - wheels.inertia w_i'| ≤ wheels.friction wheels.radius N_i
+        |gain_i u_i - wheels.inertia w_i'| ≤ wheels.friction wheels.radius N_i
     """
 
     def __init__(self, robot: Robot) -> None:
@@ -50,7 +50,7 @@ class Grip:
         force[1] = body.mass * (radius * flow[PHI_Y_RATE] - height * flow[ROLL_RATE])
         force[:2, :2] += body.mass * GRAVITY * np.array([[0, -1], [1, 0]])
         cos, sin = np.cos(wheels.azimuths), np.sin(wheels.azimuths)
-        on_ball = robot.drive.gain * np.eye(WHEELS, 2 + WHEELS, 2)
+        on_ball = np.diag(robot.drive.gains) @ np.eye(WHEELS, 2 + WHEELS, 2)
         on_ball -= wheels.inertia * Friction(robot).wheel_rates @ flow[RATES]
         force[:2] += np.array([-sin, cos]) @ on_ball / wheels.radius
 

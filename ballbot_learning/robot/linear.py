@@ -50,7 +50,8 @@ class Linearisation:
 @functools.lru_cache(8)
 def linearise(robot: Robot) -> Linearisation:
     """Linearise without friction, whose slope at rest says nothing about a turning wheel."""
-    model = Model(replace(robot, drive=Drive(gain=robot.drive.gain)))
+    drive = robot.drive
+    model = Model(replace(robot, drive=Drive(gain=drive.gain, motor_gains=drive.motor_gains)))
     derivative = model.derivative(model.state, model.torque)
     jacobians = (casadi.jacobian(derivative, symbol).T for symbol in (model.state, model.torque))
     a, b = model.evaluate(*jacobians)(rest_state(robot), np.zeros(WHEELS))

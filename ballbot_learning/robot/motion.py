@@ -1,5 +1,6 @@
 """One step of the model and its derivative, for kernels that take the robot as an argument."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import casadi
@@ -16,7 +17,7 @@ _IN_THE_MODEL = {
     "ball": ("mass", "radius", "inertia"),
     "body": ("mass", "center_of_mass", "inertia"),
     "wheels": ("inertia",),
-    "drive": ("gain", "coulomb_friction", "viscous_friction"),
+    "drive": ("gain", "motor_gains", "coulomb_friction", "viscous_friction"),
 }
 
 
@@ -33,10 +34,11 @@ def constants_of(robot: Robot, gearing: Symbolic | None = None) -> Symbolic:
 
 @Kernel
 def model_step() -> casadi.Function:
-    """`Model.step`, of the state, the torque, `constants_of` a robot and the period."""
-    (model, constants), period = any_robot(), SX.sym("period")
+    """`Model.step`, of state, torque, the pull on the ball, `constants_of` a robot and period."""
+    pull, period = SX.sym("pull", 2), SX.sym("period")
+    model, constants = any_robot(casadi.vertsplit(pull))
     following = model.step(model.state, model.torque, period)
-    return function([model.state, model.torque, constants, period], [following])
+    return function([model.state, model.torque, pull, constants, period], [following])
 
 
 def step_jacobian(model: Model, period: Symbolic) -> Symbolic:
@@ -55,7 +57,7 @@ def step_jacobian(model: Model, period: Symbolic) -> Symbolic:
     return series + SX.eye(STATE_SIZE + WHEELS)[:STATE_SIZE, :]
 
 
-def any_robot() -> tuple[Model, Symbolic]:
+def any_robot(pull: Sequence[Symbolic] = (0, 0)) -> tuple[Model, Symbolic]:
     """The model with a symbol for each constant, and those symbols."""
     robot, gearing = Robot(), SX.sym("gearing", WHEELS, 3)
     for section, keys in _IN_THE_MODEL.items():
@@ -67,4 +69,4 @@ def any_robot() -> tuple[Model, Symbolic]:
             for key in keys
         }
         robot = replace(robot, **{section: replace(part, **symbols)})
-    return Model(robot, gearing=gearing), constants_of(robot, gearing)
+    return Model(robot, pull=pull, gearing=gearing), constants_of(robot, gearing)

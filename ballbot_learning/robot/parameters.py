@@ -101,12 +101,18 @@ class Drive:
         None, "Voltage: of the free wheel, at full duty", "rad/s", (2, 500)
     )
     gain: float = setting(1.0, "Torque delivered per torque commanded", "", (0.3, 3))
+    motor_gains: Vector = setting((1.0, 1.0, 1.0), "Each motor's multiple of that", "", (0.5, 1.5))
     coulomb_friction: float = setting(0.0, "Dry friction of a wheel", "N m", (0, 20))
     viscous_friction: float = setting(
         0.0, "Viscous friction of a wheel; voltage: beyond its back-EMF", "N m s", (-5, 5)
     )
     delay: float = setting(0.0, "From a sensor sample to the drive's response", "s", (0, MAX_DELAY))
     lag: float = setting(0.0, "Time constant of the torque", "s", (0, 0.1))
+
+    @property
+    def gains(self) -> list[float]:
+        """The torque that each motor delivers, for each that is commanded."""
+        return [self.gain * each for each in self.motor_gains]
 
     @property
     def full_torque(self) -> float:
@@ -205,6 +211,16 @@ class Robot:
     def command_topic(self) -> str:
         """The topic on which the drivers take their command."""
         return self.topics.command or COMMAND_TOPICS[self.drive.mode]
+
+    def without_dry_friction(self) -> "Robot":
+        """This robot with a smooth model, on which a slow wheel is not held."""
+        return replace(self, drive=replace(self.drive, coulomb_friction=0.0))
+
+    def with_imu_turned(self, angle: float) -> "Robot":
+        """This robot with its IMU further to the left about the body's axis, by `angle` rad."""
+        roll, pitch, yaw = self.imu.rotation
+        turned = (roll, pitch, math.remainder(yaw + angle, math.tau))
+        return replace(self, imu=replace(self.imu, rotation=turned))
 
     def with_radii(self, ball: float, wheels: float) -> "Robot":
         """This robot with other radii, in m, and the same push on the floor. 0 is no change."""

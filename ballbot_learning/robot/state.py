@@ -55,6 +55,13 @@ def tilts(states: Array) -> Array:
     return np.arccos(np.cos(states[:, ROLL]) * np.cos(states[:, PITCH]))
 
 
+def twisting(angle: float) -> Array:
+    """The 10 x 10 matrix from a state to what an IMU shows that is turned left by `angle` rad."""
+    cos, sin, matrix = math.cos(angle), math.sin(angle), np.eye(STATE_SIZE)
+    matrix[:YAW, :YAW] = np.kron([[cos, sin], [-sin, cos]], np.eye(2))
+    return matrix
+
+
 def positions(states: Array, radius: float) -> Array:
     """The ball's (x, y) in m, as n x 2, for n x 10 `states` and a ball of this `radius`."""
     return radius * states[:, [PHI_X, PHI_Y]]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ballbot_learning.robot.parameters import Robot, Wheels
-from ballbot_learning.robot.state import WHEELS, Array, Values
+from ballbot_learning.robot.state import GRAVITY, WHEELS, Array, Values
 
 
 def axles(wheels: Wheels) -> Array:
@@ -43,9 +43,19 @@ def top_speed(robot: Robot) -> float:
     )
 
 
-def turning_shares(wheels: Wheels) -> list[float]:
-    """Each wheel's share of a torque that only turns the robot: a third, if evenly spaced."""
-    torques = np.linalg.inv(axles(wheels))[2]
+def torque_on_ball(robot: Robot) -> Array:
+    """The 3 x 3 matrix from the wheels' commands to the torque on the ball, in the body's frame."""
+    return transmission(robot).T * robot.drive.gains
+
+
+def moment_per_slope(robot: Robot) -> float:
+    """The torque on the ball, in N m, that holds the robot on a slope of 1 rad."""
+    return (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
+
+
+def turning_shares(robot: Robot) -> list[float]:
+    """Each wheel's share of the commands that only turn the robot: a third, if all are alike."""
+    torques = np.linalg.inv(torque_on_ball(robot))[:, 2]
     return (torques / torques.sum()).tolist()
 
 

@@ -16,9 +16,9 @@ from ballbot_learning.control.planned_route import PlannedRoute
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.method import Recording, Rollout
 from ballbot_learning.robot.samples import Estimate
-from ballbot_learning.robot.state import STATE_SIZE, WHEELS, BallAnglePose
+from ballbot_learning.robot.state import STATE_SIZE, WHEELS, Array, BallAnglePose
 from ballbot_learning.ros.driver_messages import seconds, set_stamp
 from ballbot_learning.safety.outcomes import Ledger, Outcome, Proposal, RolloutResult
 
@@ -154,25 +154,41 @@ def read_proposal(message: msg.Proposal) -> Proposal:
     return Proposal(message.run, message.revision, policy, problem)
 
 
-def read_rollout(response: Any) -> Rollout:
-    """The rollout in an answer of GetRollout."""
-    trajectory = Trajectory(
-        np.array(response.times),
-        np.reshape(response.states, (-1, STATE_SIZE)),
-        np.reshape(response.torques, (-1, WHEELS)),
-    )
-    policy = Policy.from_values(response.policy.duration, response.policy.parameters)
-    return Rollout(policy, trajectory, response.aborted, response.radii.tolist())
+def read_recording(response: Any) -> Recording:
+    """What an answer of GetRollout holds."""
+    along = _read_motion(response.times, response.states, response.torques)
+    if not (policy := read_policy(response.policy)):
+        return along
+    before = response.approach_times, response.approach_states, response.approach_torques
+    approach = _read_motion(*before) if response.approach_times else None
+    assist = np.reshape(response.assist, (-1, WHEELS))
+    return Rollout(policy, along, response.aborted, response.radii.tolist(), assist, approach)
 
 
-def rollout_response(rollout: Rollout) -> Any:
-    """A rollout as an answer of GetRollout."""
-    along = rollout.trajectory
+def recording_response(recording: Recording) -> Any:
+    """A rollout, or a motion without a policy, as an answer of GetRollout."""
+    if isinstance(recording, Trajectory):
+        return srv.GetRollout.Response(**_motion_fields(recording))
+    along, approach = recording.trajectory, recording.approach
     return srv.GetRollout.Response(
-        policy=policy_message(rollout.policy),
-        times=along.times.tolist(),
-        states=along.states.ravel().tolist(),
-        torques=along.torques.ravel().tolist(),
-        aborted=rollout.aborted,
-        radii=list(rollout.radii),
+        policy=policy_message(recording.policy),
+        aborted=recording.aborted,
+        radii=list(recording.radii),
+        assist=_sequence(np.broadcast_to(recording.assist, along.torques.shape)),
+        **_motion_fields(along),
+        **(_motion_fields(approach, "approach_") if approach else {}),
     )
+
+
+def _read_motion(times: Any, states: Any, torques: Any) -> Trajectory:
+    return Trajectory(
+        np.array(times), np.reshape(states, (-1, STATE_SIZE)), np.reshape(torques, (-1, WHEELS))
+    )
+
+
+def _motion_fields(along: Trajectory, prefix: str = "") -> dict[str, Any]:
+    return {prefix + name: _sequence(values) for name, values in vars(along).items()}
+
+
+def _sequence(values: Array) -> Any:
+    return array.array("d", values.tobytes())

@@ -1,56 +1,89 @@
-"""The rollouts of other runs and bags, for a fit of the robot that made them."""
+"""The motion in other runs and bags, for a fit of the robot that made them."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ballbot_learning import settings
+from ballbot_learning.bags.driving import SHORTEST, driven_stretches
 from ballbot_learning.errors import RecordError, RefusedError
 from ballbot_learning.experiment.config import Config
-from ballbot_learning.learning.identification import REACH
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.files import is_run
+from ballbot_learning.learning.method import Recording
+from ballbot_learning.learning.unknowns import REACH
 from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.runs.replay import SIMULATED, FoundRollout, Replay
+from ballbot_learning.ros import topics
+from ballbot_learning.runs.replay import SIMULATED, Replay
 
-MOST_ROLLOUTS = 200
+MOST_RECORDINGS = 200
 BY_RULER, BY_GUESS = 1.02, 1.2
 """The factors by which two descriptions of one robot may differ in a size, and in a mass."""
 BY_PROTRACTOR = 0.05
 """The same for an angle, in rad."""
 _SAME_ROBOT = {"contact": "rough"}
+_NO_DRIVING = (
+    f", and no {SHORTEST:g} s of driving: that takes the topic control or, with torque drives, "
+    "the sensors and the commands"
+)
 
 
-def earlier_rollouts(
+class _Origin(NamedTuple):
+    config: Config
+    plant: str
+    stated: bool
+
+
+def earlier_recordings(
     paths: Sequence[Path], config: Config, plant: str, files: Sequence[Path] = ()
-) -> list[Rollout]:
-    """The rollouts in `paths`, each once. Those of another robot than `config`'s are refused.
+) -> list[Recording]:
+    """The rollouts in `paths`, each once, and the driving in each bag that has none.
 
-    The configuration `files` name the topics of a bag that does not state its settings.
+    Those of another robot than `config`'s are refused. The configuration `files` name the topics
+    of a bag that does not state its settings.
     """
-    rollouts = {}
+    recordings: dict[Hashable, Recording] = {}
     for path in paths:
-        replay, found = Replay(files), None
-        for found in replay.find(path):
-            if differences := list(_differences(found, config, plant)):
+        replay, origin = Replay(files), None
+        for key, recording, origin in _found_in(path, replay, config):
+            if differences := list(_differences(origin, config, plant)):
                 raise RefusedError(
                     f"{path} was recorded on another robot: {'; '.join(differences)}"
                 )
-            rollouts[found.messages.identity] = found.rollout(found.messages.trajectory())
-            if len(rollouts) > MOST_ROLLOUTS:
+            recordings[key] = recording
+            if len(recordings) > MOST_RECORDINGS:
                 raise RefusedError(
-                    f"the earlier recordings hold over {MOST_ROLLOUTS} rollouts, the limit"
+                    f"the earlier recordings hold over {MOST_RECORDINGS} rollouts and stretches "
+                    "of driving, the limit"
                 )
-        if not found:
-            raise RecordError("\n".join([f"{path} holds no whole rollout", *replay.omissions()]))
-        if not found.stated:
+        if not origin:
+            lack = f"{path} holds no whole rollout" + _NO_DRIVING * (not is_run(path))
+            raise RecordError("\n".join([lack, *replay.omissions()]))
+        if not origin.stated:
             print(
                 f"{path} does not say which robot made it; it is taken for yours", file=sys.stderr
             )
         for omission in replay.omissions():
             print(omission, file=sys.stderr)
-    return list(rollouts.values())
+    return list(recordings.values())
+
+
+def _found_in(
+    path: Path, replay: Replay, config: Config
+) -> Iterator[tuple[Hashable, Recording, _Origin]]:
+    """Each recording, after a key that its copies share."""
+    found = None
+    for found in replay.find(path):
+        rollout = found.rollout(found.messages.trajectory())
+        yield found.messages.identity, rollout, _Origin(found.config, found.plant, found.stated)
+    if not (found or is_run(path)):
+        robot_messages = replay.sensors_in(path)[0]
+        opening = robot_messages.opening()
+        origin = _Origin(*replay.origin(opening), bool(opening.entries[topics.EXPERIMENT]))
+        for along in driven_stretches(robot_messages, config):
+            yield along.states[-1].tobytes(), along, origin
 
 
 def robot_differences(before: Robot, after: Robot) -> Iterator[str]:
@@ -77,7 +110,7 @@ def robot_differences(before: Robot, after: Robot) -> Iterator[str]:
                 yield f"robot.{key} was {settings.plain(old)} and is now {settings.plain(new)}"
 
 
-def _differences(found: FoundRollout, config: Config, plant: str) -> Iterator[str]:
+def _differences(found: _Origin, config: Config, plant: str) -> Iterator[str]:
     theirs, simulated = found.plant or plant, plant != "hardware"
     alike = _SAME_ROBOT.get(theirs, theirs) == _SAME_ROBOT.get(plant, plant)
     if not (alike or (simulated and theirs == SIMULATED)):

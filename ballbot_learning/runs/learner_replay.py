@@ -11,6 +11,7 @@ from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.plugins import Plugins
 from ballbot_learning.experiment.protocol import Protocol
 from ballbot_learning.learning.method import Rollout
+from ballbot_learning.robot.state import Array
 from ballbot_learning.runs.run import Run
 
 
@@ -30,7 +31,7 @@ class LearnerReplay:
         with contextlib.suppress(PlanningError):  # Under other settings there may be no learner.
             self._protocol = config.protocol(plugins, run.policy(), earlier, ledger.purposes)
 
-    def tell(self, number: int, along: Trajectory, aborted: bool) -> None:
+    def tell(self, number: int, along: Trajectory, aborted: bool, assist: Array) -> None:
         """Give the next rollout that was found."""
         protocol = self._protocol
         if protocol and protocol.trial and self._awaited[:1] == (number,):
@@ -40,7 +41,8 @@ class LearnerReplay:
                 difference = protocol.trial.policy.parameters - policy.parameters
                 self.deviations.append(float(np.abs(difference).max()))
             self._awaited, self._newest = self._awaited[1:], max(self._newest, number)
-            protocol.tell(Rollout(policy, along, aborted))
+            approach = self._run.approach(number)
+            protocol.tell(Rollout(policy, along, aborted, assist=assist, approach=approach))
 
     def findings(self) -> dict[str, Any]:
         """How many policies were compared, the largest difference in a parameter, and the curve."""

@@ -54,7 +54,9 @@ class FoundRollout(NamedTuple):
             raise RecordError(
                 f"{self.bag} lacks the topic policy for rollout {self.messages.rollout}"
             )
-        return Rollout(policy, along, self.result is RolloutResult.ABORTED)
+        return Rollout(
+            policy, along, self.result is RolloutResult.ABORTED, assist=self.messages.assist
+        )
 
 
 class Replay:
@@ -94,7 +96,8 @@ class Replay:
             self._enter(found, along, config)
             if run:
                 learner = learner or LearnerReplay(run, config, self._plugins)
-                learner.tell(messages.rollout, along, found.result is RolloutResult.ABORTED)
+                aborted = found.result is RolloutResult.ABORTED
+                learner.tell(messages.rollout, along, aborted, messages.assist)
         if learner and learner.deviations:
             self.updates.append(learner.findings())
 
@@ -114,6 +117,7 @@ class Replay:
                 found = list(self._find_in_bag(run.bag(record.id), run, record))
                 for each in found:
                     store.verified(each.messages)
+                run.approach(record.id)
             except RecordError as error:
                 self.losses.append(str(error))
             else:
@@ -141,7 +145,7 @@ class Replay:
             if record and messages.rollout != record.id:
                 continue
             stated = messages.decoded(topics.EXPERIMENT)
-            recorded, plant = (run.config, run.plant) if run else self._origin(messages)
+            recorded, plant = (run.config, run.plant) if run else self.origin(messages)
             said = [
                 read_outcome(outcome)
                 for outcome in outcomes
@@ -170,7 +174,7 @@ class Replay:
             config = replace(config, task=replace(config.task, cost=PAPER_COST))
         return messages.lateness(config, self._cost(config))
 
-    def _origin(self, messages: RolloutMessages) -> tuple[Config, str]:
+    def origin(self, messages: RolloutMessages) -> tuple[Config, str]:
         """A rollout's settings and plant. In format 1, only its `truth` hints at the plant."""
         guessed = SIMULATED if messages.entries[topics.TRUTH] else ""
         for stated in messages.decoded(topics.EXPERIMENT):

@@ -15,7 +15,8 @@ from ballbot_learning.experiment.records import Measurements, Record, record_of
 from ballbot_learning.learning.method import Rollout
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.conversions import read_policy
-from ballbot_learning.runs.run import Run
+from ballbot_learning.runs.recordings import save_recording
+from ballbot_learning.runs.run import APPROACH, Run
 from ballbot_learning.safety.outcomes import Outcome, RolloutResult
 
 
@@ -31,7 +32,9 @@ class RolloutStore:
         self._cost = run.config.cost(plugins or NO_PLUGINS) if known else None
         self._latest: dict[int, RolloutMessages] = {}
 
-    def add(self, messages: RolloutMessages, outcome: Outcome) -> Record:
+    def add(
+        self, messages: RolloutMessages, outcome: Outcome, approach: Trajectory | None = None
+    ) -> Record:
         """Judge a rollout, and write it. One with a gap is excluded whatever its outcome."""
         run, record = self._run, self._record(messages, outcome)
         if (record.result, record.reason) != outcome[1:]:
@@ -42,6 +45,8 @@ class RolloutStore:
             ]
         with run.adding(record) as folder:
             write_bag(folder, messages.entries, run.config.robot.drive.mode)
+            if approach and record.result.counts:
+                save_recording(folder / APPROACH, approach)
         return record
 
     def rollout(self, number: int) -> Rollout:
@@ -49,7 +54,8 @@ class RolloutStore:
         run = self._run
         messages = self._latest.get(number) or self.read(number)
         aborted = run.records[number].result is RolloutResult.ABORTED
-        return Rollout(run.policy(number), self.verified(messages), aborted, messages.radii)
+        policy, along, approach = run.policy(number), self.verified(messages), run.approach(number)
+        return Rollout(policy, along, aborted, messages.radii, messages.assist, approach)
 
     def read(self, number: int) -> RolloutMessages:
         """The control steps in a rollout's bag."""

@@ -4,18 +4,14 @@ import contextlib
 import dataclasses
 import datetime
 import fcntl
-import io
 import os
 import re
 import shutil
 import time
 import typing
 import uuid
-import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from ballbot_learning import settings
 from ballbot_learning.control.policy import Policy
@@ -36,14 +32,16 @@ from ballbot_learning.files import (
     write_atomically,
     write_json,
 )
-from ballbot_learning.learning.method import Rollout
+from ballbot_learning.learning.method import Recording
+from ballbot_learning.runs.recordings import load_motion, load_recording, save_recording
 from ballbot_learning.safety.outcomes import Ledger, RolloutResult
 from ballbot_learning.yaml_text import parse_yaml
 
 LOCK_TIMEOUT = 1.0
 """How long, in s, the processes of a killed run get to disappear."""
+APPROACH = "approach.npz"
+"""Its name in a rollout's folder."""
 _ABOUT = {"id": str, "created": str, "plant": str, "earlier_rollouts": int, "namespace": str}
-_EARLIER = ("duration", "parameters", "times", "states", "torques", "aborted")
 
 
 class Run:
@@ -68,7 +66,7 @@ class Run:
         config: Config,
         plant: str,
         initial: Policy,
-        earlier: Sequence[Rollout] = (),
+        earlier: Sequence[Recording] = (),
         namespace: str = "",
         plugins: Plugins = NO_PLUGINS,
     ) -> "Run":
@@ -79,8 +77,8 @@ class Run:
             _write_config(folder / "config.yaml", config)
             save_policy(folder / "policies/initial.json", initial, config)
             plugins.save(folder)
-            for index, rollout in enumerate(earlier):
-                _save_earlier(folder / f"earlier/{index:04}.npz", rollout)
+            for index, recording in enumerate(earlier):
+                save_recording(folder / f"earlier/{index:04}.npz", recording)
             created = datetime.datetime.now().astimezone().isoformat(timespec="seconds")
             about = (uuid.uuid4().hex, created, plant, len(earlier), namespace)
             write_json(folder / "run.json", dict(zip(_ABOUT, about, strict=True)))
@@ -114,19 +112,14 @@ class Run:
             self.path / "policies" / ("initial.json" if rollout is None else f"{rollout:04}.json")
         )
 
-    def earlier(self, index: int) -> Rollout:
-        """One of the rollouts taken over from other runs."""
-        path = self.path / f"earlier/{index:04}.npz"
-        try:
-            with zipfile.ZipFile(path) as archive:  # Reading a member whole checks its CRC.
-                saved = {
-                    name: np.load(io.BytesIO(archive.read(f"{name}.npy"))) for name in _EARLIER
-                }
-        except Exception as error:  # zipfile has an error of its own for each kind of damage.
-            raise RecordError(f"{path} is missing or damaged ({error})") from error
-        policy = Policy.from_values(float(saved["duration"]), saved["parameters"])
-        along = Trajectory(saved["times"], saved["states"], saved["torques"])
-        return Rollout(policy, along, bool(saved["aborted"]))
+    def earlier(self, index: int) -> Recording:
+        """One of the recordings taken over from other runs and bags."""
+        return load_recording(self.path / f"earlier/{index:04}.npz")
+
+    def approach(self, rollout: int) -> Trajectory | None:
+        """The motion that led up to a rollout, if the run has kept it."""
+        path = self.bag(rollout) / APPROACH
+        return load_motion(path) if path.exists() else None
 
     def begin(self, policy: Policy) -> None:
         """Note that the next rollout is being driven."""
@@ -222,11 +215,3 @@ def _read_config(path: Path) -> Config:
     if seal and seal[1].decode() != checksum(values):
         raise RecordError(f"{path} {ALTERED}")
     return config
-
-
-def _save_earlier(path: Path, rollout: Rollout) -> None:
-    content = io.BytesIO()
-    arrays = vars(rollout.policy) | vars(rollout.trajectory)
-    np.savez(content, aborted=rollout.aborted, **arrays)
-    path.parent.mkdir(exist_ok=True)
-    write_atomically(path, content.getvalue())

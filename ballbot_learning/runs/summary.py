@@ -74,7 +74,7 @@ def save_summary(run: Run, summary: Summary) -> None:
     if kept:
         with contextlib.suppress(ConfigError):  # No fit may have been offered yet.
             config = load([run.path / "robot.yaml"], base=config)
-    policy = run.policy(kept).for_ball(run.config.robot.ball.radius, config.robot.ball.radius)
+    policy = run.policy(kept).for_fitted(run.config.robot, config.robot)
     save_policy(run.path / "policy.json", policy, config)
     write_json(run.path / "progress.json", {key: summary[key] for key in _STATUS})
     write_json(run.path / "summary.json", summary, sealed=False)

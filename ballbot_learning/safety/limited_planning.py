@@ -1,5 +1,6 @@
 """Planning within the limits: what iLQG may not do gets a price."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import casadi
@@ -11,6 +12,7 @@ from ballbot_learning.control.ilqg import Plan
 from ballbot_learning.control.planner import Design, design
 from ballbot_learning.control.task import PlannerSettings
 from ballbot_learning.control.trajectory import Trajectory
+from ballbot_learning.control.tuning import Simulation
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.robot.compiled import Symbolic
 from ballbot_learning.robot.dynamics import rest_state
@@ -45,9 +47,10 @@ class LimitedPlanner:
         settings: PlannerSettings = PlannerSettings(),
         start: Array | None = None,
         lean_share: float = 1.0,
+        twins: Sequence[Simulation] = (),
     ) -> Design:
         """The design on a model. One that is made again starts from the lean at rest."""
-        optimal = design(robot, cost, duration, settings, start, lean_share)
+        optimal = design(robot, cost, duration, settings, start, lean_share, twins)
         radius = robot.ball.radius
         if not self._screen.violation(optimal.policy, robot) or self._hopeless(
             optimal.plan, radius
@@ -57,7 +60,8 @@ class LimitedPlanner:
         for share in SHARES:
             priced = with_limits(cost, envelope, share, optimal.plan.cost / duration)
             try:
-                found = design(robot, priced, duration, settings, rest_state(robot), lean_share)
+                rest = rest_state(robot)
+                found = design(robot, priced, duration, settings, rest, lean_share, twins)
             except PlanningError:
                 break
             if not _does_the_task(found.plan.trajectory, optimal.plan, cost, radius):

@@ -14,7 +14,6 @@ from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
 from ballbot_learning.robot.state import (
-    GRAVITY,
     PITCH,
     PITCH_RATE,
     ROLL,
@@ -23,7 +22,7 @@ from ballbot_learning.robot.state import (
     WHEELS,
     Values,
 )
-from ballbot_learning.robot.wheels import transmission
+from ballbot_learning.robot.wheels import moment_per_slope, torque_on_ball
 
 FULL_GRIP = 0.99
 """The share of the grip from which a wheel counts as slipping."""
@@ -138,6 +137,6 @@ def _unseen_load(robot: Robot) -> Values:
     """The torque, in N m, that each wheel may be giving without a sign of it."""
     if robot.drive.mode != "velocity":
         return ZERO
-    moment = UNSEEN_SLOPE * (robot.body.mass + robot.ball.mass) * GRAVITY * robot.ball.radius
-    per_moment = np.linalg.norm(np.linalg.inv(transmission(robot))[:2], axis=0) / robot.drive.gain
+    moment = UNSEEN_SLOPE * moment_per_slope(robot)
+    per_moment = np.linalg.norm(np.linalg.inv(torque_on_ball(robot))[:, :2], axis=1)
     return (moment * per_moment + UNSEEN_FRICTION * robot.torque_limit).tolist()

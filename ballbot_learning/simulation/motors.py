@@ -42,7 +42,7 @@ class Motors:
         self._commands = collections.deque([[0.0] * WHEELS] * length, maxlen=length)
         self._reached = [0.0] * WHEELS
         if drive.mode == "velocity":
-            response = Friction(robot).wheel_rates @ linearise(robot).b[RATES] / drive.gain
+            response = Friction(robot).wheel_rates @ linearise(robot).b[RATES] / drive.gains
             self._proportional = speed_loop * float(np.diag(np.linalg.inv(response)).mean())
             self._integral = self._proportional * speed_loop / 4
             self._aims: Values | None = None
@@ -52,7 +52,7 @@ class Motors:
     ) -> tuple[list[float], Servo | None]:
         """The torque on each wheel over the coming step, and the part that follows its rate."""
         drive, targets = self._drive, self._delayed(command)
-        gains = [drive.gain * strength for strength in strengths]
+        gains = [gain * strength for gain, strength in zip(drive.gains, strengths, strict=True)]
         given: Values = [gain * target for gain, target in zip(gains, targets, strict=True)]
         servo = None
         if drive.mode == "voltage":

@@ -9,17 +9,21 @@ from ballbot_learning import api
 from ballbot_learning.errors import PlanningError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.plugins import NO_PLUGINS, Plugins
+from ballbot_learning.experiment.verdict import claims_a_gain
 from ballbot_learning.safety.outcomes import NO_USABLE_POLICY
 from ballbot_learning.simulation.simulator import EPOCH, Simulator
+from ballbot_learning.studies.coverage import intervals_hold, tally, true_values
 from ballbot_learning.studies.parallel import Reporter, run_all
 from ballbot_learning.studies.robots import mixture
 
+WORSE = 0.03
+"""A kept policy is truly worse if the verdict's rollouts cost this share more on the true state."""
 _COUNTS = ("rollouts", "aborted", "excluded", "falls")
 _COSTS = ("initial_cost", "final_cost", "true_initial_cost", "true_final_cost")
 _NOT_BEGUN: dict[str, Any] = {
     **dict.fromkeys(_COUNTS, 0),
     **dict.fromkeys([*_COSTS, "verdict"]),
-    **{"finished": False, "problem": ""},
+    **{"finished": False, "problem": "", "findings": []},
 }
 
 
@@ -45,6 +49,8 @@ def study(
         ),
         "finished": sum(run["finished"] and not run["problem"] for run in runs),
         "false_faults": sum(bool(run["problem"]) and run["usable"] for run in runs),
+        "truly_worse": sum(run["truly_worse"] for run in runs),
+        "coverage": tally(run["intervals_hold"] for run in runs),
         "unusable": sum(not run["usable"] for run in runs),
         **{key: sum(run[key] for run in runs) for key in _COUNTS},
         **{f"median_{key}": _median(accepted, key) for key in ("gain", "rollouts", "seconds")},
@@ -68,14 +74,17 @@ def experiment(
         summary = api.learn(config, plant, plugins).summary
     except PlanningError as error:
         refusal = str(error)
-    verdict = summary["verdict"]
+    verdict, (before, after) = summary["verdict"], (summary[key] for key in _COSTS[2:])
+    keeps_learned = bool(verdict and verdict["keeps_learned"])
     return {
         "seed": seed,
         "refusal": refusal,
         **{key: summary[key] for key in ("finished", "problem", *_COUNTS, *_COSTS)},
         "seconds": plant.time - EPOCH,
-        "keeps_learned": bool(verdict and verdict["keeps_learned"]),
-        "gain_shown": bool(verdict and verdict["interval"] and verdict["interval"][0] > 0),
+        "keeps_learned": keeps_learned,
+        "truly_worse": bool(keeps_learned and before and after and after > (1 + WORSE) * before),
+        "intervals_hold": intervals_hold(summary["findings"], true_values(config, plant.robot)),
+        "gain_shown": claims_a_gain(verdict and verdict["interval"]),
         "gain": verdict["gain"] if verdict and verdict["interval"] else None,
         "usable": not summary["problem"].startswith(NO_USABLE_POLICY),
         "habits": habits,
