@@ -20,6 +20,7 @@ robot:
     stall_torque: null
     free_speed: null
     gain: 1
+    motor_gains: [1, 1, 1]
     coulomb_friction: 0
     viscous_friction: 0
     delay: 0

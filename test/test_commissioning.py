@@ -135,7 +135,7 @@ def test_sound_drives_pass_under_any_habits_and_keep_their_scale(seed):
     assert replace(robot.wheels, inertia=0) == replace(config.robot.wheels, inertia=0)
 
 
-@pytest.mark.parametrize(("told", "real"), itertools.permutations(DRIVES, 2))
+@pytest.mark.parametrize(("told", "real"), list(itertools.permutations(DRIVES, 2)))
 def test_a_driver_in_another_mode_is_noticed_before_the_robot_stands(told, real):
     config = driven_by(told).updated({"simulator": {"robot": {"drive": DRIVES[real]}}})
     bench, saved = SimulatedBench(config, "rough"), []

@@ -190,6 +190,7 @@ def test_a_bag_of_teleoperation_is_enough_for_a_fit(teleoperation, left_out):
     write_bag(Path("bag"), kept, "torque")
     earlier = earlier_recordings([Path("bag")] * 2, Config(), "rough")
     assert sum(each.times[-1] for each in earlier) == pytest.approx(15, abs=2.5)
+    Path("run").mkdir()
     run = Run.create(Path("run"), Config(), "rough", paper_policy(), earlier)
     stored = [read_recording(recording_response(run.earlier(n))) for n in range(len(earlier))]
     fit = fit_to(Robot(), earlier=stored)
