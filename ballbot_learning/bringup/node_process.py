@@ -28,7 +28,7 @@ _PR_SET_PDEATHSIG = 1
 def run(kinds: Sequence[type[BallbotNode]]) -> int:
     """Make one node of each kind, spin them until one is done, and return the exit code."""
     signals: list[tuple[int, float]] = []
-    loop, nodes = EventLoop(), list[BallbotNode]()
+    loop, nodes = EventLoop([kind.node_name for kind in kinds]), list[BallbotNode]()
 
     def on_signal(number: int, _: object) -> None:
         signals.append((number, time.monotonic()))

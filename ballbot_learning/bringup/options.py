@@ -46,7 +46,7 @@ class Options:
     run: Path | None = _option(None, Path, "the run's folder (default: runs/<date-time>)")
     resume: bool = _option(False, bool, "go on with that run (default: runs/latest)")
     start: Path | None = _option(None, Path, "a saved policy to start from, in place of iLQG's")
-    bags: tuple[Path, ...] = _option((), Path, "earlier runs, or bags of rollouts or driving, for refit")
+    bags: tuple[Path, ...] = _option((), Path, "earlier runs, or bags of rollouts or driving")
     namespace: str = _option("", str, "the nodes' namespace; a simulation puts it under /sim")
     log_level: str = _option("info", str, "the nodes' log level", LOG_LEVELS)
     wall_clock: bool = _option(False, bool, "simulate in real time, not in lock-step")

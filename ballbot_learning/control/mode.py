@@ -1,6 +1,7 @@
 """The controller's modes."""
 
 import enum
+import functools
 
 
 class Mode(enum.IntEnum):
@@ -16,12 +17,12 @@ class Mode(enum.IntEnum):
     YIELD = 4
     SWAY = 5
 
-    @property
+    @functools.cached_property
     def active(self) -> bool:
         """Whether the controller is keeping the robot up."""
         return self not in (Mode.OFF, Mode.YIELD)
 
-    @property
+    @functools.cached_property
     def on_a_route(self) -> bool:
         """Whether the balancing law is moving the robot."""
         return self in (Mode.DRIVE, Mode.SWAY)

@@ -18,11 +18,12 @@ from ballbot_learning import msg
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
 from ballbot_learning.estimation.estimator import Estimator
-from ballbot_learning.robot.samples import ImuSample
+from ballbot_learning.robot.samples import Estimate, ImuSample
 from ballbot_learning.robot.state import Values
 from ballbot_learning.robot.wheels import to_command
 from ballbot_learning.ros import conversions, topics, viewer_messages
 from ballbot_learning.ros.command_sender import CommandSender
+from ballbot_learning.ros.conversions import read_estimate
 from ballbot_learning.ros.driver_messages import set_stamp
 from ballbot_learning.ros.driving_messages import read_order, write_situation
 from ballbot_learning.ros.event_loop import EventLoop
@@ -79,7 +80,10 @@ class SupervisorNode(BallbotNode):
         self._situation, self._situation_message = self.publisher(topics.SITUATION), msg.Situation()
         self.subscribe(topics.ORDER, self._on_order)
         self._torque = self.publisher(topics.TORQUE)
-        subscribe_to_sensors(self, estimator.on_other, self._on_imu)
+        if self.clock.all_in_one_process:  # A second estimator would agree, and could save nothing.
+            self.subscribe(topics.STATE, lambda state: self._on_estimate(read_estimate(state)))
+        else:
+            subscribe_to_sensors(self, estimator.on_other, self._on_imu)
         self.clock.every(TICK, self._tick)
         self.clock.hold_while(lambda: supervisor.waits_for_proposal)
         self.clock.every(SITUATION_PERIOD, self._tell_navigator)
@@ -142,7 +146,10 @@ class SupervisorNode(BallbotNode):
             self._situation.publish(write_situation(self._situation_message, situation))
 
     def _on_imu(self, sample: ImuSample, arrival: float) -> None:
-        self._send(self._standby.on_estimate(self._standby.estimator.on_imu(sample, arrival)))
+        self._on_estimate(self._standby.estimator.on_imu(sample, arrival))
+
+    def _on_estimate(self, estimate: Estimate) -> None:
+        self._send(self._standby.on_estimate(estimate))
         self._publish_changes()
 
     def _tick(self) -> None:

@@ -29,6 +29,8 @@ class Clock:
     """The wall clock. All times are in s, and `name` is a topic's name before remapping."""
 
     real_time = True
+    all_in_one_process = False
+    """Whether the nodes that balance live and die together, as only a simulation's do."""
 
     def __init__(self, node: Node, loop: EventLoop) -> None:
         self._node, self._loop = node, loop

@@ -133,7 +133,8 @@ class EventLoop:
     A `busy` subscription is tried again and again before the loop waits for the others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, node_names: Sequence[str]) -> None:
+        self.node_names = node_names
         self._busy: list[Subscription] = []
         self._quiet: list[Subscription] = []
         self._timers: list[tuple[Timer, Callable[[], None]]] = []

@@ -6,7 +6,7 @@ messages, gets them in a fixed order, runs its timers, adds what it has publishe
 turn on. The recorder follows the finished rounds, and the learner and the navigator take no
 part.
 
-Nodes in one process hand the turn over directly. Their messages go through ROS all the same.
+Nodes in one process hand the turn over directly. If all of them are there, so do they the messages.
 """
 
 import collections
@@ -24,6 +24,7 @@ from ballbot_learning.ros import topics
 from ballbot_learning.ros.clock import Clock, Inbox
 from ballbot_learning.ros.driver_messages import set_stamp
 from ballbot_learning.ros.event_loop import EventLoop, take_all, taker
+from ballbot_learning.ros.local_topic import LocalPublisher, LocalTopic
 from ballbot_learning.ros.topics import Topic
 from ballbot_learning.simulation.simulator import EPOCH
 from ballbot_learning.timer import Timer
@@ -69,8 +70,8 @@ def clock_for(node: Node, name: str, loop: EventLoop, lock_step: bool) -> Clock:
 class _Reader:
     """A paced subscription, which hands on no more messages than a turn has counted."""
 
-    def __init__(self, topic: Topic, source: Subscription, sink: Callable[[Any], None]) -> None:
-        self.index, self._take, self._sink = PACED_TOPICS.index(topic), taker(source), sink
+    def __init__(self, topic: Topic, take: Callable[[], Any], sink: Callable[[Any], None]) -> None:
+        self.index, self._take, self._sink = PACED_TOPICS.index(topic), take, sink
         self._count = 0
         self._taken: list[Any] = []
 
@@ -122,6 +123,7 @@ class _RingClock(Clock):
         self._timers: list[tuple[Timer, Callable[[], None]]] = []
         self._uncounted = collections.deque[int]()
         self._process = _process_of(loop)
+        self.all_in_one_process = PREDECESSORS.keys() <= set(loop.node_names)
         self._process.append(self)
         self._connect(_turn_topic(PREDECESSORS[name]))
 
@@ -147,6 +149,8 @@ class _RingClock(Clock):
         if topic not in PACED_TOPICS:
             return super().publisher(topic, name, depth)
         publisher = super().publisher(_lossless(topic), name, QUEUE_DEPTH)
+        if self.all_in_one_process:
+            publisher = LocalPublisher(self._process.topics[topic], publisher)
         return _CountingPublisher(publisher, PACED_TOPICS.index(topic), self._uncounted)
 
     def subscribe(
@@ -193,8 +197,11 @@ class _RingClock(Clock):
         self._process.advance()
 
     def _read(self, topic: Topic, name: str, sink: Callable[[Any], None], raw: bool) -> None:
-        source = self._subscription(topic, name, _lossless(topic).qos(QUEUE_DEPTH), raw)
-        self._readers.append(_Reader(topic, source, sink))
+        if self.all_in_one_process:
+            take = self._process.topics[topic].taker(raw)
+        else:
+            take = taker(self._subscription(topic, name, _lossless(topic).qos(QUEUE_DEPTH), raw))
+        self._readers.append(_Reader(topic, take, sink))
         self._readers.sort(key=lambda reader: reader.index)
 
     def _finish(self, counts: list[int]) -> None:
@@ -276,7 +283,10 @@ class _RecorderClock(_RingClock):
 
 
 class _Process(list[_RingClock]):
-    """The clocks of the nodes that share a process."""
+    """The clocks of the nodes that share a process, and their `topics`."""
+
+    def __init__(self) -> None:
+        self.topics = {topic: LocalTopic(topic.type) for topic in PACED_TOPICS}
 
     def advance(self) -> None:
         """Take turns until every node has to wait, or the slice is over."""
