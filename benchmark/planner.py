@@ -27,7 +27,8 @@ def native(*outputs: casadi.SX) -> casadi.Function:
         code.add(casadi.Function("f", [x, u], list(map(casadi.densify, outputs)), {"cse": True}))
         source = code.generate(f"{folder}/")
         subprocess.run(
-            ["cc", "-O2", "-shared", "-fPIC", source, "-o", f"{folder}/f.so"], check=True
+            ["cc", "-O2", "-march=native", "-shared", "-fPIC", source, "-o", f"{folder}/f.so"],
+            check=True,
         )
         return casadi.external("f", f"{folder}/f.so")
 

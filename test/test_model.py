@@ -121,7 +121,12 @@ def test_a_kernel_is_compiled_from_its_present_definition(kernel):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_kernels_take_all_that_the_model_takes_from_a_robot(seed):
-    drive = {"gain": 0.9, "coulomb_friction": 0.01, "viscous_friction": 0.002}
+    drive = {
+        "gain": 0.9,
+        "motor_gains": [0.9, 1, 1.2],
+        "coulomb_friction": 0.01,
+        "viscous_friction": 0.002,
+    }
     changes = {"drive": drive, "body": {"center_of_mass": [0.01, -0.005, 0.3]}}
     robot = Config().updated(mixture(seed)[0], {"robot": changes}).robot
     model, random = Model(robot), np.random.default_rng(seed)

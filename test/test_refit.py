@@ -8,11 +8,9 @@ import numpy as np
 import pytest
 from helpers import KUGLE, ROB311, driven_by, paper_policy, problem_of, rig_with
 from live import ROOT
-from rclpy.serialization import serialize_message
-from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Float64MultiArray
+from teleoperation import teleoperated
 
-from ballbot_learning import Config, ImuSample, Rig, learn, load_config, msg, plan, settings
+from ballbot_learning import Config, Rig, learn, load_config, plan, settings
 from ballbot_learning.bags.writer import write_bag
 from ballbot_learning.control.closed_loop import ClosedLoop
 from ballbot_learning.errors import RecordError
@@ -25,8 +23,7 @@ from ballbot_learning.learning.refit import Refit
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.ros import topics
-from ballbot_learning.ros.conversions import read_recording, recording_response, write_control
-from ballbot_learning.ros.driver_messages import write_imu, write_joints
+from ballbot_learning.ros.conversions import read_recording, recording_response
 from ballbot_learning.runs.earlier import earlier_recordings
 from ballbot_learning.runs.run import Run
 from ballbot_learning.simulation.simulator import Simulator
@@ -145,43 +142,9 @@ def test_the_brisk_drive_home_leads_up_to_the_next_rollout_and_sharpens_the_fit(
     assert whole.margins[SLOPE_AHEAD] < 0.8 * alone.margins[SLOPE_AHEAD]
 
 
-class Taped:
-    """`rough`, with the messages that a bag of its drivers would hold."""
-
-    def __init__(self):
-        self.inner = Simulator(Robot(), "rough", 0)
-        self.period = self.inner.period
-        self.messages = {topic: [] for topic in (topics.IMU, topics.JOINTS, topics.TORQUE)}
-
-    def step(self, command):
-        self._add(topics.TORQUE, Float64MultiArray(data=command), later=0.001)
-        samples = self.inner.step(command)
-        for sample in samples:
-            if isinstance(sample, ImuSample):
-                self._add(topics.IMU, write_imu(Imu(), sample))
-            else:
-                self._add(topics.JOINTS, write_joints(JointState(), sample))
-        return samples
-
-    def _add(self, topic, message, later=0.0):
-        self.messages[topic].append((self.inner.time + later, serialize_message(message)))
-
-
 @pytest.fixture(scope="module")
 def teleoperation():
-    """The messages of 15 s of driving about."""
-    rig, controls = Rig(Config(), plant := Taped()), []
-    tick = rig.tick
-
-    def taped_tick():
-        for control in tick():
-            write_control(message := msg.Control(), control)
-            controls.append((rig.time, serialize_message(message)))
-
-    rig.tick = taped_tick
-    for velocity in [(0.5, 0, 0), (0, 0.4, 0.5), (0.3, -0.3, 0), (-0.5, 0, -0.5), (0, 0, 0)]:
-        rig.drive(*velocity, seconds=3)
-    return plant.messages | {topics.CONTROL: controls}
+    return teleoperated(15)
 
 
 @pytest.mark.parametrize("left_out", [None, topics.CONTROL], ids=["ours", "another controller's"])

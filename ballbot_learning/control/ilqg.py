@@ -125,8 +125,7 @@ class Ilqg:
         That feedback knows of no dry friction. On the model it damps a slow wheel strongly, and
         gains that undo this damping would shake a real wheel, which lacks it.
         """
-        extra = np.zeros((STATE_SIZE + WHEELS,) * 2)
-        extra[STATE_SIZE:, STATE_SIZE:] = weight * self._times[1]
+        extra = weight * self._times[1]
         gains = self._improvement(plan.trajectory, 0.0, _Bounds(), extra, self._smooth)[1]
         return replace(plan, gains=gains)
 
@@ -245,14 +244,15 @@ def _backward_pass(slopes: casadi.Function, steps: int, period: float) -> casadi
     """`riccati_step` from the last step to the first, without the values on the way.
 
     It takes the final V_x and V_xx; each step's time, first and last state, and torque; and for
-    all steps the bounds, a curvature to add to the cost's, the robot's constants and the damping.
+    all steps the bounds, a curvature to add in the torques, the robot's constants and the damping.
     """
-    riccati = riccati_step()
-    *value, _, extra, last, _, constants, _, _, damping = riccati.mx_in()
-    time, first, torque, bounds = slopes.mx_in()
-    slope, curvature = slopes(time, first, torque, bounds)
+    value = MX.sym("Vx", STATE_SIZE), MX.sym("Vxx", STATE_SIZE**2)
+    time, first, torque, bounds, extra = slopes.mx_in()
+    last, damping = MX.sym("x", STATE_SIZE), MX.sym("damping")
+    constants = MX.sym("constants", constants_of(Robot()).numel())
     motion = (first + last) / 2, torque, constants, period
-    outputs = riccati(*value, slope, curvature + extra, *motion, bounds[0], damping)
+    expansion = slopes(time, first, torque, bounds, extra)
+    outputs = riccati_step()(*value, *expansion, *motion, bounds[0], damping)
     stage, shared = [time, first, last, torque], [bounds, extra, constants, damping]
     step = casadi.Function("step", [*value, *stage, *shared], outputs)
     inputs = [*value, *(MX.sym("all", each.numel(), steps) for each in stage), *shared]
@@ -260,9 +260,12 @@ def _backward_pass(slopes: casadi.Function, steps: int, period: float) -> casadi
 
 
 def _cost_slopes(cost: Cost, period: float) -> casadi.Function:
-    """The gradient and the Hessian of one step's cost, by state and torque."""
+    """The gradient and the sparse Hessian of one step's cost, by state and torque."""
     time, state, torque = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
     bounds = _Bounds(*map(SX.sym, _Bounds._fields))
     running = period * _running(cost, time, state, torque, bounds)
     hessian, gradient = casadi.hessian(running, casadi.vertcat(state, torque))
-    return function([time, state, torque, casadi.vertcat(*bounds)], [gradient, casadi.vec(hessian)])
+    extra = SX.sym("extra", WHEELS**2)
+    hessian += casadi.diagcat(SX(STATE_SIZE, STATE_SIZE), extra.reshape((WHEELS, WHEELS)))
+    inputs = [time, state, torque, casadi.vertcat(*bounds), extra]
+    return casadi.Function("slopes", inputs, [gradient, casadi.vec(hessian)], {"cse": True})

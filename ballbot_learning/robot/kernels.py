@@ -28,9 +28,9 @@ class Kernel:
 
     def write_source(self, folder: Path) -> None:
         """Write the C file that the build compiles."""
-        scalar = self.definition().expand()
-        inputs = scalar.sx_in()
-        named = casadi.Function(self.name, inputs, scalar.call(inputs), {"cse": True})
+        unnamed = self.definition()
+        inputs = unnamed.sx_in()
+        named = casadi.Function(self.name, inputs, unnamed.call(inputs))
         generator = casadi.CodeGenerator(f"{self.name}.c")
         generator.add(named)
         generator.generate(f"{folder}/")
