@@ -9,8 +9,10 @@ import pytest
 from helpers import KUGLE, Tampered, armed, in_rollout, problem_of, rig_with, run_for, run_until
 
 from ballbot_learning import Config, ImuSample, JointRateSample, JointSample, Rig, learn
+from ballbot_learning.control.disturbance import DisturbanceObserver
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import RefusedError
+from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PHI_X, PHI_Y
 from ballbot_learning.safety.phase import Phase
 from ballbot_learning.simulation.settings import Fault
@@ -279,3 +281,17 @@ def test_a_slow_drive_with_much_friction_does_not_chatter():
     run_for(rig, 10)
     assert np.abs([step.torque for step in run_for(rig, 5)]).max() < 1
     assert not rig.supervisor.fault
+
+
+def test_the_estimate_of_the_drives_stays_sound_for_hours():
+    """Rounding in its covariance must not build up: that spins the robot, and drops it."""
+    drives, random = DisturbanceObserver(Robot()).drives, np.random.default_rng(0)
+    for step in range(80_000):
+        if step % 10 == 0:
+            commands, rates = random.normal(0, 0.3, 3), random.normal(0, 1, 3)
+            directions = np.tanh(rates / 0.3)
+            torques = 0.9 * commands - 0.05 * directions
+            signals = np.array([torques, commands, directions, rates, 1 - directions**2])
+        drives.update(signals, 0.09, driving=step % 70 < 45)
+    assert drives.strengths == pytest.approx([0.9] * 3, abs=0.01)
+    assert all(0 < error < 0.05 for error in drives.strength_errors)

@@ -89,7 +89,8 @@ class DriveEstimate:
         if not driving:
             gain[_STRENGTH] = 0
         change = gain @ shared.T
-        self._covariance = covariance - change - change.T + gain @ expected @ gain.T
+        covariance += gain @ expected @ gain.T - change - change.T
+        self._covariance = (covariance + covariance.T) / 2  # Else rounding grows without bound.
         self._values = np.minimum(np.maximum(values + gain @ error, self._low), self._high)
         self._publish()
 
