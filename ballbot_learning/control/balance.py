@@ -37,6 +37,8 @@ FIRMING_TIME = 1.0
 """How long, in s, the firm law takes to fade in."""
 STICKY = 0.5
 """Dry friction from which the firm law stiffens, as a slope in %."""
+ROLLING_SPEED = 0.1
+"""In m/s. On a reference this fast no wheel sticks for long, and a stiff law only chases noise."""
 BEARABLE_PHASE = 0.3
 """The phase, in rad, that a delay may take at the law's crossover. The rest is predicted."""
 STIFFEST_PHASE = 0.47
@@ -52,7 +54,7 @@ class Balancer:
 
     The gentle gain catches a moving robot, but is too slack to hold a place against friction. So
     the firmness f rises from 0 to 1 as the robot calms, and the stiffening s ≥ 1 grows with the
-    friction that is measured.
+    friction that is measured, while the reference is slow.
 
     A robot that falls quickly cannot have a law that is slow enough for its loop's delay. There e
     is predicted on the linear model, over as much of the delay as the law cannot bear.
@@ -90,7 +92,8 @@ class Balancer:
         self._firmness = min(calm, self._firmness + step / FIRMING_TIME)
         if self._horizon:
             error = (self._prediction @ [*error, *self._under_way.tolist()]).tolist()
-        friction = self._observer.drives.dry / self._observer.moving_scale
+        creeping = max(0.0, 1 - speed(wanted, self._radius) / ROLLING_SPEED)
+        friction = creeping * self._observer.drives.dry / self._observer.moving_scale
         driven = self.reference.is_driven
         firm = self._firmness * min(max(1.0, friction / STICKY), self._most_stiffening[driven])
         if driven:
