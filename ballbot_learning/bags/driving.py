@@ -32,9 +32,7 @@ def driven_stretches(robot_messages: RobotMessages, config: Config) -> list[Traj
     commands serve, if those are torques.
     """
     steps: Iterator[Control] = (
-        read_control(decode(topic, message.data))
-        for topic, message in robot_messages
-        if topic is topics.CONTROL
+        read_control(each) for _, each in robot_messages.decoded(topics.CONTROL)
     )
     if first := next(steps, None):
         steps = itertools.chain([first], steps)

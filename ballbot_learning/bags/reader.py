@@ -39,8 +39,8 @@ class Message(NamedTuple):
 class Bag:
     """A rosbag2 to iterate over, given by its folder or by one of its files.
 
-    After a whole pass, `counts` has the messages read on each topic, and `losses` says what is
-    missing.
+    After a whole pass, `counts` has the messages read on each topic, `losses` says what is
+    missing, and it is known which types the bag `lacks`.
     """
 
     def __init__(self, path: Path) -> None:
@@ -59,21 +59,27 @@ class Bag:
             raise RecordError(f"{path} is neither a run nor a bag: it has no .mcap or .db3 file")
         self.counts: collections.Counter[str] = collections.Counter()
         self.losses: list[str] = []
+        self._types: set[str] | None = None
+
+    def lacks(self, kind: str) -> bool:
+        """Whether a pass has shown that there is no message of this type."""
+        return self._types is not None and kind not in self._types
 
     def __iter__(self) -> Iterator[Message]:
         counts: collections.Counter[str] = collections.Counter()
-        losses = []
+        losses, types = [], set()
         for file in self._files:
             before = counts.total()
             try:
                 for message in _read(file):
                     counts[message.topic] += 1
+                    types.add(message.type)
                     yield message
             except Exception as error:  # Each library has its own errors for a damaged file.
                 cause = str(error) or type(error).__name__
                 read = counts.total() - before
                 losses.append(f"{file} is cut off or damaged after {read} messages ({cause})")
-        self.counts, self.losses = counts, losses
+        self.counts, self.losses, self._types = counts, losses, types
         self._compare_with_metadata()
 
     def _compare_with_metadata(self) -> None:

@@ -4,6 +4,7 @@ import collections
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 from ballbot_learning.bags.message_buffer import MessageBuffer
 from ballbot_learning.bags.reader import Bag, Message
@@ -56,12 +57,16 @@ class RobotMessages:
             if topic:
                 yield topic, message
 
+    def decoded(self, wanted: Topic) -> Iterator[tuple[float, Any]]:
+        """One topic's messages, after their arrival in s."""
+        for topic, message in () if self.bag.lacks(wanted.type_name) else self:
+            if topic is wanted:
+                yield message.time, decode(topic, message.data)
+
     def stated_config(self) -> Config | None:
         """The settings that the recording was made with, if it says."""
-        for topic, message in self:
-            if topic is topics.EXPERIMENT:
-                return config_in(decode(topic, message.data).config)
-        return None
+        stated = next(self.decoded(topics.EXPERIMENT), None)
+        return stated and config_in(stated[1].config)
 
     def opening(self) -> RolloutMessages:
         """The first messages that say on what the recording was made."""
@@ -88,7 +93,7 @@ class RobotMessages:
         buffer = MessageBuffer()
         spans = collections.deque[tuple[int, float, float]]()
         running = NO_ROLLOUT
-        for topic, message in self:
+        for topic, message in () if self.bag.lacks(topics.CONTROL.type_name) else self:
             buffer[topic].append((time := message.time, message.data))
             if topic is not topics.CONTROL:
                 continue

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ballbot_learning.bags.robot_messages import MARGIN, RobotMessages
-from ballbot_learning.bags.rollout_messages import decode
 from ballbot_learning.estimation.estimator import Estimator
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.files import new_table
@@ -27,10 +26,8 @@ def estimates(robot_messages: RobotMessages, config: Config) -> Iterator[Estimat
 
     Samples are taken in the order of their stamps, if both drivers stamp by one clock.
     """
-    joints = (
-        (m.time, read_joints(decode(t, m.data))) for t, m in robot_messages if t is topics.JOINTS
-    )
-    imus = ((m.time, read_imu(decode(t, m.data))) for t, m in robot_messages if t is topics.IMU)
+    joints = ((time, read_joints(each)) for time, each in robot_messages.decoded(topics.JOINTS))
+    imus = ((time, read_imu(each)) for time, each in robot_messages.decoded(topics.IMU))
     first_joints = next(joints, None)
     first_imu = next(imus, None)
     if not (first_joints and first_imu):
@@ -43,9 +40,8 @@ def estimates(robot_messages: RobotMessages, config: Config) -> Iterator[Estimat
     ]
     streams = [((sample.stamp if one_clock else t, sample) for t, sample in s) for s in streams]
     if config.robot.topics.pose:  # It comes late, so its place in the bag says when it was known.
-        found = ((m.time, m.data) for topic, m in robot_messages if topic is topics.POSE)
-        shift = offsets[1] * bool(one_clock)
-        streams.append((t - shift, read_pose(decode(topics.POSE, data))) for t, data in found)
+        poses, shift = robot_messages.decoded(topics.POSE), offsets[1] * bool(one_clock)
+        streams.append((time - shift, read_pose(each)) for time, each in poses)
     estimator = Estimator(config.robot, config.estimator)
     for arrival, sample in heapq.merge(*streams, key=lambda entry: entry[0]):
         if isinstance(sample, ImuSample):

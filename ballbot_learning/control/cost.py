@@ -170,7 +170,7 @@ def task_cost(task: Task, radius: float) -> Cost:
 
     def running(time: Symbolic, state: Symbolic, torque: Symbolic) -> Terms:
         phase = time / task.duration
-        yaw = task.heading * phase**2 * (3 - 2 * phase)
+        yaw = task.heading * eased(phase)
         yaw_rate = task.heading * 6 * phase * (1 - phase) / task.duration
         terms = {
             "torque": weights.torque * sumsqr(torque),
@@ -197,6 +197,11 @@ def task_cost(task: Task, radius: float) -> Cost:
         }
 
     return Cost(running, terminal)
+
+
+def eased(phase: Symbolic) -> Symbolic:
+    """The cubic from rest at 0 to rest at 1, as the `phase` goes from 0 to 1."""
+    return phase**2 * (3 - 2 * phase)
 
 
 def bell(offset: Symbolic) -> Symbolic:

@@ -11,7 +11,7 @@ import casadi
 import numpy as np
 from casadi import MX, SX
 
-from ballbot_learning.control.cost import Cost
+from ballbot_learning.control.cost import Cost, eased
 from ballbot_learning.control.lqr import at_headings, lqr_gain
 from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.control.trajectory import Trajectory
@@ -135,8 +135,8 @@ class Ilqg:
         way = np.linalg.lstsq(hessian.reshape(STATE_SIZE, -1), -gradient[0], rcond=None)[0]
         way[[ROLL, PITCH]] = 0
         staying = np.tile(self._rest, (len(self._times) - 1, 1))
-        guide, phase = staying + way, self._times[:-1] / self._times[-1]
-        guide[:, YAW] *= phase**2 * (3 - 2 * phase)
+        guide = staying + way
+        guide[:, YAW] *= eased(self._times[:-1] / self._times[-1])
         guess = self._along(start, guide)
         if guess.cost < idle.item():
             return guess

@@ -96,6 +96,8 @@ def _newton(cost: Cost, states: Array, torques: Array) -> Callable[[Trajectory],
         bent = (curvatures.reshape(-1, size, size) @ both).reshape(flat.shape)
         hessian = period * flat.T @ bent + last.T @ curvature @ last
         gradient = period * slopes.ravel() @ flat + slope[0] @ last
+        if not np.isfinite(hessian.sum() + gradient.sum()):  # A user's cost may be undefined here.
+            return np.zeros(len(gradient))
         return np.linalg.lstsq(hessian, -gradient, rcond=1e-12)[0]
 
     return step

@@ -7,7 +7,7 @@ from dataclasses import replace
 import casadi
 import numpy as np
 
-from ballbot_learning.control.cost import Cost, bell, task_cost
+from ballbot_learning.control.cost import Cost, bell, eased, task_cost
 from ballbot_learning.control.ilqg import Ilqg, Plan
 from ballbot_learning.control.planned_route import ROUTE_RATE, PlannedRoute
 from ballbot_learning.control.route import SHORTEST_TIME, TURN_RATE, FlatModel
@@ -157,9 +157,7 @@ class GoalPlanner:
         s = np.minimum(steps / ROUTE_RATE / duration, 1)[:, None]
         way, pace = (goal.at_rest() - start)[COORDINATES], duration * start[RATES]
         states = np.zeros((len(steps), len(start)))
-        states[:, COORDINATES] = (
-            start[COORDINATES] + way * s * s * (3 - 2 * s) + pace * s * (1 - s) ** 2
-        )
+        states[:, COORDINATES] = start[COORDINATES] + way * eased(s) + pace * s * (1 - s) ** 2
         states[:, RATES] = np.gradient(states[:, COORDINATES], 1 / ROUTE_RATE, axis=0)
         states[:, :YAW] = 0
         return states

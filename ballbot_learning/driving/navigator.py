@@ -22,6 +22,7 @@ LONGEST_PLANNING = 2.5
 """In s. So long a gap after planning is neither a stall nor a pause of the velocities."""
 PAUSE, BACKLOG_TIME = 1.5, 0.25
 """In s: the silence that ends a stream of velocities, and the time to empty a queue of goals."""
+_STRAYS = "again and again the robot has had to stop, or has swayed off its route"
 MOST_TRIES = 4
 """A goal is given up once so many of its routes have been cut short."""
 REPLACED = "a newer goal has replaced it"
@@ -139,7 +140,7 @@ class Navigator:
                 self.goal = None if goal.done else goal
                 return None
             self._route, goal.tries = None, goal.tries + 1
-        refuse_if(goal.tries >= MOST_TRIES and "the robot has had to stop again and again")
+        refuse_if(goal.tries >= MOST_TRIES and _STRAYS)
         return self._set_off(goal) if situation.ready else None
 
     def _set_off(self, goal: Goal) -> Order:

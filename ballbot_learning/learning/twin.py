@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ballbot_learning.control.policy import FEATURES, Policy
+from ballbot_learning.control.policy import Policy
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.control.tuning import Simulation
 from ballbot_learning.learning.fit import Fit
@@ -66,6 +66,7 @@ class Twin:
         start[RATES] = 0
         self._next = circumstances._replace(start=start, minutes=minutes)
         length = int(latest.policy.duration * RATE + 1e-6) + 1
+        self._basis = latest.policy.activations(np.arange(length) / RATE)
         self._none = np.zeros((length, STATE_SIZE + WHEELS))
         total, counts, last = self._none.copy(), np.ones((length, 1)), self._none
         for rollout, circumstances in seen:
@@ -112,7 +113,7 @@ class Twin:
         """The motion, with the torques for which the policy is charged."""
         start, minutes, boost, hold = circumstances
         states, torques = remainder[:, :STATE_SIZE], remainder[:-1, STATE_SIZE:]
-        laws = policy.coefficients(np.arange(len(torques)) / RATE).reshape(-1, FEATURES, WHEELS)
+        laws = np.tensordot(self._basis[: len(torques)], policy.parameters, 1)
         laws[:, 0] += np.einsum("tx,txu->tu", states[:-1], laws[:, 1:]) - torques
         laws *= boost
         laws[:, 0] += hold

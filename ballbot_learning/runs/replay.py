@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ballbot_learning.bags.reader import Bag
 from ballbot_learning.bags.reestimate import estimated_again
 from ballbot_learning.bags.robot_messages import RobotMessages, config_in
-from ballbot_learning.bags.rollout_messages import RolloutMessages, decode
+from ballbot_learning.bags.rollout_messages import RolloutMessages
 from ballbot_learning.control.task import PAPER_COST
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RecordError
@@ -74,6 +74,7 @@ class Replay:
         self._plugins = plugins
         self._cost = functools.lru_cache(4)(lambda config: config.cost(plugins))
         self._changed = functools.lru_cache(4)(lambda config: load(changes, base=config))
+        self._bag = functools.lru_cache(1)(Bag)  # It remembers which passes would be in vain.
         self._namespace, self._seen = namespace, set[Hashable]()
         self.topics: collections.Counter[str] = collections.Counter()
         self.rollouts: list[dict[str, Any]] = []
@@ -125,7 +126,7 @@ class Replay:
 
     def sensors_in(self, path: Path) -> tuple[RobotMessages, Config | None]:
         """A bag's messages, and the settings that it states, with the changes laid over them."""
-        stated = RobotMessages(bag := Bag(path), self._namespace).stated_config()
+        stated = RobotMessages(bag := self._bag(path), self._namespace).stated_config()
         config = self._changed(stated or Config())
         return RobotMessages(bag, self._namespace, config.robot), stated and config
 
@@ -140,7 +141,9 @@ class Replay:
         if not self._is_new((bag := Bag(path)).path.resolve()):
             return
         robot_messages = RobotMessages(bag, self._namespace) if run else self.sensors_in(path)[0]
-        bag, outcomes = robot_messages.bag, [] if run else _outcomes(robot_messages)
+        # A discard comes long after its rollout, so all outcomes are needed first.
+        outcomes = [] if run else [each for _, each in robot_messages.decoded(topics.OUTCOME)]
+        bag = robot_messages.bag
         for messages in robot_messages.rollouts():
             if record and messages.rollout != record.id:
                 continue
@@ -202,10 +205,3 @@ class Replay:
         new = mark not in self._seen
         self._seen.add(mark)
         return new
-
-
-def _outcomes(robot_messages: RobotMessages) -> list[Any]:
-    """A discard comes long after its rollout, so all outcomes are needed first."""
-    return [
-        decode(topic, message.data) for topic, message in robot_messages if topic is topics.OUTCOME
-    ]

@@ -35,7 +35,7 @@ def study(
     """Run each method on the first robots that are accepted, all from the same first policy.
 
     After `refit` and its verdict, PI²-01 goes on from the kept policy for all the `iterations`, to
-    show what is left. The other methods run for half as many.
+    show what is left. The other methods run for a third as many.
     """
     config.updated({"learning": {"seed": first_seed}})
     robots: list[tuple[Config, Policy]] = []
@@ -72,7 +72,7 @@ def _race(
     config: Config, first: Policy, name: str, iterations: int, plugins: Plugins
 ) -> dict[str, Any]:
     """One method on one robot. A fault, or a run of aborts, ends its curve."""
-    count = iterations if name == "refit" else math.ceil(iterations / 2)
+    count = iterations if name == "refit" else math.ceil(iterations / 3)
     settings = replace(config.learning, method=name, iterations=count)
     rig, problem = Rig(config, "contact", plugins=plugins), config.problem(plugins)
     protocol = Protocol(problem, settings, config.limits, first, plugins=plugins)
