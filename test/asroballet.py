@@ -22,6 +22,19 @@ MEASURED = Config().updated(
         }
     }
 )
+TRUE_VALUES = {
+    "body mass kg": 16.4,
+    "centre of mass mm above the ball's centre": 430,
+    "tilt inertia times the model's": 1,
+    "yaw inertia times the model's": 1,
+    "torque gain": 1,
+    **{f"motor {number} times the mean gain": 1 for number in (1, 2, 3)},
+    "IMU turned by degrees to the left of your file": 0,
+    "this floor's slope degrees up ahead": 0,
+    "this floor's slope degrees up to the left": 0,
+    "this run's loss of strength % a minute": 0,
+}
+"""What is known of the model, by the names of `studies.coverage`."""
 NAMES = ("wheel_1", "wheel_2", "wheel_3")
 COUNT = math.tau / 4096
 TORQUE_PER_CONTROL = 2

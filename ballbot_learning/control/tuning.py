@@ -54,11 +54,13 @@ def tuned(policy: Policy, run: Simulation, cost: Cost) -> Policy:
     newton_step, lowest = _newton(cost, states, torques), cost(along)
     for _ in range(3):
         change = np.tensordot(newton_step(along), directions, 1)
-        tried = (policy.moved(size * change) for size in (1, 0.5, 0.25))
-        if not (better := next((each for each in tried if cost(run(each)) < lowest), None)):
+        for size in (1, 0.5, 0.25):
+            motion = run(tried := policy.moved(size * change))
+            if (its_cost := cost(motion)) < lowest:
+                policy, along, lowest = tried, motion, its_cost
+                break
+        else:
             break
-        policy, along = better, run(better)
-        lowest = cost(along)
     return policy
 
 
