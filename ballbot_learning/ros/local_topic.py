@@ -11,27 +11,23 @@ from rclpy.serialization import deserialize_message, serialize_message
 class LocalTopic:
     """Hands each message to every reader in this process, without a copy where it can.
 
-    A publisher fills one message object again and again. So only the newest is handed over as it
-    is, and must be read before the next is written; an older one is made from its bytes.
+    A publisher fills one message object again and again. So what waits for a reader is the
+    message's bytes, which become a `message` only at the moment when that is used.
     """
 
     def __init__(self, kind: Any) -> None:
         self._kind, self._newest = kind, (b"", None)
         self._queues: list[collections.deque[bytes]] = []
 
-    def taker(self, raw: bool) -> Callable[[], Any]:
-        """A new reader, as `event_loop.taker` gives one. A `raw` message stays serialised."""
+    def taker(self) -> Callable[[], Any]:
+        """A new reader, as `event_loop.taker` gives one for a raw subscription."""
         self._queues.append(queue := collections.deque[bytes]())
+        return lambda: (queue.popleft(), None) if queue else None
 
-        def take() -> Any:
-            if not queue:
-                return None
-            data, (newest, message) = queue.popleft(), self._newest
-            if raw:
-                return data, None
-            return message if data is newest else deserialize_message(data, self._kind), None
-
-        return take
+    def message(self, data: bytes) -> Any:
+        """The message of bytes that were taken. The newest is the publisher's own object."""
+        newest, message = self._newest
+        return message if data is newest else deserialize_message(data, self._kind)
 
     def put(self, message: Any) -> bytes:
         """Queue a message for each reader, and return its bytes."""

@@ -90,11 +90,14 @@ class _Reader:
 
 
 class _Queue(list[tuple[float, Any]]):
-    """The `Inbox` of a paced topic."""
+    """The `Inbox` of a paced topic. Each entry is handed on through `unpack`, if there is one."""
+
+    def __init__(self, unpack: Callable[[bytes], Any] | None) -> None:
+        self._unpack = unpack
 
     def take(self) -> list[tuple[float, Any]]:
         taken, self[:] = self[:], []
-        return taken
+        return [(at, self._unpack(data)) for at, data in taken] if self._unpack else taken
 
 
 class _CountingPublisher(NamedTuple):
@@ -156,15 +159,19 @@ class _RingClock(Clock):
     def subscribe(
         self, topic: Topic, name: str, callback: Callable[[Any], None], depth: int
     ) -> None:
-        if topic in PACED_TOPICS:
-            self._read(topic, name, callback, raw=False)
-        else:
+        if topic not in PACED_TOPICS:
             super().subscribe(topic, name, callback, depth)
+        elif self.all_in_one_process:
+            unpack = self._process.topics[topic].message
+            self._read(topic, name, lambda data: callback(unpack(data)), raw=True)
+        else:
+            self._read(topic, name, callback, raw=False)
 
     def inbox(self, topic: Topic, name: str, depth: int, raw: bool) -> Inbox:
         if topic not in PACED_TOPICS:
             return super().inbox(topic, name, depth, raw)
-        queue = _Queue()
+        packed = self.all_in_one_process and not raw
+        queue = _Queue(self._process.topics[topic].message if packed else None)
         self._read(topic, name, lambda message: queue.append((self._time, message)), raw)
         return queue
 
@@ -198,7 +205,7 @@ class _RingClock(Clock):
 
     def _read(self, topic: Topic, name: str, sink: Callable[[Any], None], raw: bool) -> None:
         if self.all_in_one_process:
-            take = self._process.topics[topic].taker(raw)
+            take = self._process.topics[topic].taker()
         else:
             take = taker(self._subscription(topic, name, _lossless(topic).qos(QUEUE_DEPTH), raw))
         self._readers.append(_Reader(topic, take, sink))
