@@ -30,10 +30,10 @@ foreach(target ${imported})
   set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${kept}")
 endforeach()
 
-# CasADi writes the model and iLQG's backward pass as C. Unoptimised, that would gain little.
+# CasADi writes the model and iLQG's passes as C. Unoptimised, that would gain little.
 file(GLOB definitions CONFIGURE_DEPENDS
-  ${PROJECT_NAME}/robot/*.py ${PROJECT_NAME}/control/riccati.py)
-set(kernel_sources model_step.c riccati_step.c)
+  ${PROJECT_NAME}/robot/*.py ${PROJECT_NAME}/control/ilqg_steps.py)
+set(kernel_sources model_step.c forward_step.c riccati_step.c)
 add_custom_command(OUTPUT ${kernel_sources} DEPENDS cmake/kernels.py ${definitions}
   COMMAND ${Python3_EXECUTABLE} -B cmake/kernels.py ${CMAKE_CURRENT_BINARY_DIR}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

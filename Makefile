@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BUILT_FROM := pyproject.toml setup.py package.xml CMakeLists.txt \
-	$(addprefix ballbot_learning/,robot/dynamics.py robot/motion.py control/riccati.py) \
+	$(addprefix ballbot_learning/,robot/dynamics.py robot/motion.py control/ilqg_steps.py) \
 	$(shell find action cmake config launch msg resource srv -type f -not -name '*.pyc')
 
 .PHONY: learn test lint setup

@@ -8,9 +8,10 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
-from ballbot_learning.control.riccati import riccati_step
+from ballbot_learning.control.ilqg_steps import forward_step, riccati_step
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.robot import rotation
+from ballbot_learning.robot.compiled import Recurrence
 from ballbot_learning.robot.dynamics import Model, rest_state
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.motion import constants_of, model_step
@@ -110,13 +111,27 @@ def test_states_frames_and_odometry_are_consistent(seed):
     assert world == pytest.approx([0.1 * state[7], 0.1 * state[9], 0])
 
 
-@pytest.mark.parametrize("kernel", [model_step, riccati_step], ids=lambda kernel: kernel.name)
+@pytest.mark.parametrize(
+    "kernel", [model_step, forward_step, riccati_step], ids=lambda kernel: kernel.name
+)
 def test_a_kernel_is_compiled_from_its_present_definition(kernel):
     random, compiled, definition = np.random.default_rng(0), kernel(), kernel.definition()
     arguments = [random.uniform(0.1, 0.3, each.shape) for each in definition.sx_in()]
     assert "External" in compiled.class_name()
     for own, wanted in zip(compiled.call(arguments), definition.call(arguments), strict=True):
         assert own.full() == pytest.approx(wanted.full(), rel=1e-6)
+
+
+@pytest.mark.parametrize("steps", [1, 2, 37])
+def test_a_recurrence_gives_what_casadi_accumulates_on_each_call(steps):
+    ours, theirs = Recurrence(forward_step(), steps), forward_step().mapaccum(steps)
+    random = np.random.default_rng(steps)
+    for _ in range(2):
+        start, *law = (random.normal(0, 0.1, s) for s in [10, (steps, 10), (steps, 3), (steps, 30)])
+        shared = 0.1, constants_of(Robot()).full().T, 0.01
+        wanted = theirs(start, *(np.transpose(each) for each in (*law, *shared)))
+        for own, other in zip(ours(start, *law, *shared), wanted, strict=True):
+            assert np.array_equal(own, other.full().T)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ballbot_learning.control.policy import FEATURES, Policy
 from ballbot_learning.control.trajectory import Trajectory
-from ballbot_learning.robot.compiled import Compiled, Symbolic, function
+from ballbot_learning.robot.compiled import Recurrence, Symbolic, function
 from ballbot_learning.robot.dynamics import first_order_lag, kinematics_of, rest_state
 from ballbot_learning.robot.floor import Floor, holding
 from ballbot_learning.robot.motion import constants_of, model_step
@@ -51,7 +51,7 @@ class ClosedLoop:
         command, remembered, *loads = drives(memory, *others)
         state = model_step()(memory[:STATE_SIZE], *loads, duration / steps)
         outputs = [casadi.vertcat(state, remembered), command]
-        self._run = Compiled(casadi.Function("step", [memory, *others], outputs).mapaccum(steps))
+        self._run = Recurrence(casadi.Function("step", [memory, *others], outputs), steps)
         self._idle = np.zeros(remembered.numel())
 
     def __call__(

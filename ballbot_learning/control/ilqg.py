@@ -1,7 +1,7 @@
 """iLQG with a control-limited backward pass.
 
-After Todorov and Li (2005). Each pass is one CasADi function accumulated over the horizon, so no
-Python runs per time step. The model and the backward pass are compiled; only the cost is not.
+After Todorov and Li (2005). Each pass is a compiled step that CasADi repeats over the horizon, so
+no Python runs per time step. The cost is the user's, and CasADi interprets it.
 """
 
 from dataclasses import dataclass, replace
@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import casadi
 import numpy as np
-from casadi import MX, SX
+from casadi import SX
 
 from ballbot_learning.control.cost import Cost, eased
+from ballbot_learning.control.ilqg_steps import expansion, forward_step, riccati_step
 from ballbot_learning.control.lqr import at_headings, lqr_gain
-from ballbot_learning.control.riccati import riccati_step
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import PlanningError
-from ballbot_learning.robot.compiled import Compiled, Symbolic, function
+from ballbot_learning.robot.compiled import Compiled, Recurrence, Symbolic, function
 from ballbot_learning.robot.dynamics import rest_state
-from ballbot_learning.robot.motion import constants_of, model_step
+from ballbot_learning.robot.motion import constants_of
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.state import PITCH, ROLL, STATE_SIZE, WHEELS, YAW, Array
 
@@ -85,17 +85,21 @@ class Ilqg:
     ) -> None:
         steps = round(duration * rate)
         self._times = np.linspace(0, duration, steps + 1)
-        period, state = duration / steps, SX.sym("x", STATE_SIZE)
+        self._period, state = duration / steps, SX.sym("x", STATE_SIZE)
         self._constants, self._smooth = _row(robot), _row(robot.without_dry_friction())
         self._passes_left = passes
         self._advice = _TOO_HARD + (_OWN_COST.format(cost.name) if cost.name else "")
         self._rest = rest_state(robot)
-        self._lqr = lqr_gain(robot, period)
-        self._forward = Compiled(_forward_step(robot, cost, period).mapaccum(steps))
-        self._backward = Compiled(_backward_pass(_cost_slopes(cost, period), steps, period))
+        self._lqr = lqr_gain(robot, self._period)
+        self._forward = Recurrence(forward_step(), steps)
+        self._backward = Recurrence(riccati_step(), steps)
+        self._running, self._expanded = (
+            Compiled(each.map(steps)) for each in _step_cost(cost, self._period)
+        )
         terminal = cost.terminal(state)
         hessian, gradient = casadi.hessian(terminal, state)
-        self._terminal = Compiled(function([state], [terminal, gradient, casadi.vec(hessian)]))
+        outputs = [terminal, gradient, hessian, expansion(gradient, hessian)]
+        self._terminal = Compiled(function([state], outputs))
 
     def solve(self, start: Array, max_torque: float, guide: Array | None = None) -> Plan:
         """Find a locally optimal plan from `start` that keeps within `max_torque`.
@@ -125,14 +129,14 @@ class Ilqg:
         That feedback knows of no dry friction. On the model it damps a slow wheel strongly, and
         gains that undo this damping would shake a real wheel, which lacks it.
         """
-        extra = weight * self._times[1]
+        extra = weight * self._period
         gains = self._improvement(plan.trajectory, 0.0, _Bounds(), extra, self._smooth)[1]
         return replace(plan, gains=gains)
 
     def _first_guess(self, start: Array) -> Plan:
         """The LQR towards the minimum of the final cost or, if that fares worse, staying put."""
-        idle, gradient, hessian = self._terminal(self._rest)
-        way = np.linalg.lstsq(hessian.reshape(STATE_SIZE, -1), -gradient[0], rcond=None)[0]
+        idle, gradient, hessian, _ = self._terminal(self._rest)
+        way = np.linalg.lstsq(hessian, -gradient[0], rcond=None)[0]
         way[[ROLL, PITCH]] = 0
         staying = np.tile(self._rest, (len(self._times) - 1, 1))
         guide = staying + way
@@ -182,13 +186,12 @@ class Ilqg:
         constants: Array | None = None,
     ) -> tuple[Array, Array, float]:
         """The backward pass: a torque change, its gains, and the decrease that it promises."""
-        _, gradient, hessian = self._terminal(along.states[-1])
-        states, constants = along.states, self._constants if constants is None else constants
-        stages = self._times[:-1, None], states[:-1], states[1:], along.torques
-        change, gains, decrease = self._backward(
-            *(gradient, hessian, *(stage[::-1] for stage in stages)),
-            *(bounds, np.ravel(curvature), constants, damping),
-        )
+        times, states, torques = self._times[::-1, None], along.states[::-1], along.torques[::-1]
+        (costs,) = self._expanded(times[1:], states[1:], torques, bounds, np.ravel(curvature))
+        constants = self._constants if constants is None else constants
+        motion = (states[:-1] + states[1:]) / 2, torques, constants, self._period
+        value = self._terminal(states[0])[-1]
+        _, change, gains, decrease = self._backward(value, costs, *motion, bounds.hard, damping)
         return change[::-1], gains[::-1].reshape(-1, WHEELS, STATE_SIZE), float(decrease.sum())
 
     def _line_search(
@@ -206,66 +209,30 @@ class Ilqg:
         self, start: Array, states: Array, torques: Array, gains: Array, bounds: _Bounds
     ) -> Plan:
         """The forward pass. A motion in which the body goes past the horizontal costs infinity."""
-        following, applied, costs = self._forward(
-            start, self._times[:-1, None], states, torques, gains.reshape(len(gains), -1), bounds
-        )
-        upright = np.all(np.abs(following[:, [ROLL, PITCH]]) < np.pi / 2)
-        cost = float(costs.sum() + self._terminal(following[-1])[0].item()) if upright else np.inf
-        return Plan(Trajectory(self._times, np.vstack([start, following]), applied), gains, cost)
-
-
-def _running(cost: Cost, time: SX, state: SX, torque: SX, bounds: _Bounds) -> SX:
-    excess = casadi.fmax(casadi.fabs(torque) - bounds.soft, 0)
-    return cost.running(time, state, torque) + bounds.penalty * casadi.sumsqr(excess)
+        law = states, torques, gains.reshape(len(gains), -1), bounds.hard
+        following, applied = self._forward(start, *law, self._constants, self._period)
+        motion = Trajectory(self._times, np.vstack([start, following]), applied)
+        if not np.all(np.abs(following[:, [ROLL, PITCH]]) < np.pi / 2):
+            return Plan(motion, gains, np.inf)
+        (costs,) = self._running(self._times[:-1, None], motion.states[:-1], applied, bounds)
+        return Plan(motion, gains, float(costs.sum() + self._terminal(following[-1])[0].item()))
 
 
 def _row(robot: Robot) -> Array:
     return constants_of(robot).full().T
 
 
-def _forward_step(robot: Robot, cost: Cost, period: float) -> casadi.Function:
-    """One step under a law: the next state, the torque, and the step's cost."""
-    time, state, reference = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("reference", STATE_SIZE)
-    planned, gain = SX.sym("u", WHEELS), SX.sym("K", STATE_SIZE, WHEELS)
-    bounds = _Bounds(*map(SX.sym, _Bounds._fields))
-    wanted = planned + gain.T @ (state - reference)
-    torque = casadi.fmin(casadi.fmax(wanted, -bounds.hard), bounds.hard)
-    law = function(
-        [state, time, reference, planned, casadi.vec(gain), casadi.vertcat(*bounds)],
-        [torque, period * _running(cost, time, state, torque, bounds)],
-    )
-    inputs = law.mx_in()
-    applied, running = law(*inputs)
-    following = model_step()(inputs[0], applied, [0, 0], constants_of(robot), period)
-    return casadi.Function("forward", inputs, [following, applied, running])
+def _step_cost(cost: Cost, period: float) -> tuple[casadi.Function, casadi.Function]:
+    """One step's cost and its `expansion`, each of the time, state, torque and bounds.
 
-
-def _backward_pass(slopes: casadi.Function, steps: int, period: float) -> casadi.Function:
-    """`riccati_step` from the last step to the first, without the values on the way.
-
-    It takes the final V_x and V_xx; each step's time, first and last state, and torque; and for
-    all steps the bounds, a curvature to add in the torques, the robot's constants and the damping.
+    The expansion also takes a curvature to add in the torques.
     """
-    value = MX.sym("Vx", STATE_SIZE), MX.sym("Vxx", STATE_SIZE**2)
-    time, first, torque, bounds, extra = slopes.mx_in()
-    last, damping = MX.sym("x", STATE_SIZE), MX.sym("damping")
-    constants = MX.sym("constants", constants_of(Robot()).numel())
-    motion = (first + last) / 2, torque, constants, period
-    expansion = slopes(time, first, torque, bounds, extra)
-    outputs = riccati_step()(*value, *expansion, *motion, bounds[0], damping)
-    stage, shared = [time, first, last, torque], [bounds, extra, constants, damping]
-    step = casadi.Function("step", [*value, *stage, *shared], outputs)
-    inputs = [*value, *(MX.sym("all", each.numel(), steps) for each in stage), *shared]
-    return casadi.Function("backward", inputs, step.mapaccum("all", steps, 2)(*inputs)[2:])
-
-
-def _cost_slopes(cost: Cost, period: float) -> casadi.Function:
-    """The gradient and the sparse Hessian of one step's cost, by state and torque."""
     time, state, torque = SX.sym("t"), SX.sym("x", STATE_SIZE), SX.sym("u", WHEELS)
-    bounds = _Bounds(*map(SX.sym, _Bounds._fields))
-    running = period * _running(cost, time, state, torque, bounds)
+    bounds, extra = _Bounds(*map(SX.sym, _Bounds._fields)), SX.sym("extra", WHEELS, WHEELS)
+    excess = casadi.fmax(casadi.fabs(torque) - bounds.soft, 0)
+    running = period * (cost.running(time, state, torque) + bounds.penalty * casadi.sumsqr(excess))
     hessian, gradient = casadi.hessian(running, casadi.vertcat(state, torque))
-    extra = SX.sym("extra", WHEELS**2)
-    hessian += casadi.diagcat(SX(STATE_SIZE, STATE_SIZE), extra.reshape((WHEELS, WHEELS)))
-    inputs = [time, state, torque, casadi.vertcat(*bounds), extra]
-    return casadi.Function("slopes", inputs, [gradient, casadi.vec(hessian)], {"cse": True})
+    hessian += casadi.diagcat(SX(STATE_SIZE, STATE_SIZE), extra)
+    inputs = [time, state, torque, casadi.vertcat(*bounds)]
+    expanded = function([*inputs, casadi.vec(extra)], [expansion(gradient, hessian)])
+    return function(inputs, [running]), expanded

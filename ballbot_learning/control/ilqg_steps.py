@@ -1,4 +1,4 @@
-"""One step of iLQG's backward pass, with the torque in a box (Tassa, Mansard and Todorov, 2014)."""
+"""One step of each iLQG pass, with the torque in a box (Tassa, Mansard and Todorov, 2014)."""
 
 import casadi
 from casadi import SX
@@ -14,6 +14,23 @@ _X, _U = slice(0, STATE_SIZE), slice(STATE_SIZE, STATE_SIZE + WHEELS)
 
 
 @Kernel
+def forward_step() -> casadi.Function:
+    """The next state and the torque, under the law u = clip(planned + K (x - reference), ±limit).
+
+    The inputs are x, the reference, the planned torque, the rows of K end to end, the limit, the
+    robot's constants and the period.
+    """
+    model, constants = any_robot()
+    reference, planned = SX.sym("reference", STATE_SIZE), SX.sym("planned", WHEELS)
+    gain, limit, period = SX.sym("K", STATE_SIZE, WHEELS), SX.sym("limit"), SX.sym("period")
+    torque = casadi.fmin(casadi.fmax(planned + gain.T @ (model.state - reference), -limit), limit)
+    return function(
+        [model.state, reference, planned, casadi.vec(gain), limit, constants, period],
+        [model.step(model.state, torque, period), torque],
+    )
+
+
+@Kernel
 def riccati_step() -> casadi.Function:
     """From the value's gradient V_x and Hessian V_xx at the next sample to those at this one.
 
@@ -24,42 +41,39 @@ def riccati_step() -> casadi.Function:
         K = -(Q_uu + damping)⁻¹ Q_ux        for the torques that are not at a bound, and else 0
         V_x = Cᵀ (Q_z + Q_zu k)        V_xx = Cᵀ Q_zz C        with C = [I; K]
 
-    The inputs are V_x, V_xx, l_z and l_zz; the state in the step's middle, the torque, the robot's
-    constants and the period, which give F; and the torque's limit and the damping. The outputs are
-    V_x, V_xx, k, K and the decrease that k promises. Matrices go as rows laid end to end.
+    The inputs are the `expansion`s of V and of l; the state in the step's middle, the torque, the
+    robot's constants and the period, which give F; and the torque's limit and the damping. The
+    outputs are V's expansion, k, the rows of K end to end, and the decrease that k promises.
     """
-    size = STATE_SIZE + WHEELS
-    gradient, hessian = SX.sym("Vx", STATE_SIZE), SX.sym("Vxx", STATE_SIZE**2)
-    cost_slope, cost_curvature = SX.sym("lz", size), SX.sym("lzz", size**2)
+    value, gradient, hessian = _any_expansion(STATE_SIZE)
+    cost, cost_slope, cost_curvature = _any_expansion(STATE_SIZE + WHEELS)
     model, constants = any_robot()
     period, limit, damping = map(SX.sym, ("period", "limit", "damping"))
     lower, upper = -limit - model.torque, limit - model.torque
 
     back = step_jacobian(model, period).T
     slope = cost_slope + back @ gradient
-    curvature = cost_curvature.reshape((size, size))
-    curvature = _symmetric(curvature + back @ hessian.reshape((STATE_SIZE, STATE_SIZE)) @ back.T)
+    curvature = casadi.triu2symm(casadi.triu(cost_curvature + back @ hessian @ back.T))
     change, gain, decrease = _best_law(slope[_U], curvature[:, _U], lower, upper, damping)
 
     closed = casadi.vertcat(SX.eye(STATE_SIZE), gain.T)
+    earlier = closed.T @ (slope + curvature[:, _U] @ change), closed.T @ curvature @ closed
     return function(
-        [
-            *(gradient, hessian, cost_slope, cost_curvature),
-            *(model.state, model.torque, constants, period, limit, damping),
-        ],
-        [
-            closed.T @ (slope + curvature[:, _U] @ change),
-            casadi.vec(_symmetric(closed.T @ curvature @ closed)),
-            change,
-            casadi.vec(gain),
-            decrease,
-        ],
+        [value, cost, model.state, model.torque, constants, period, limit, damping],
+        [expansion(*earlier), change, casadi.vec(gain), decrease],
     )
 
 
-def _symmetric(matrix: Symbolic) -> Symbolic:
-    """The upper triangle, mirrored. The lower one is then never computed."""
-    return casadi.triu2symm(casadi.triu(matrix))
+def expansion(gradient: Symbolic, hessian: Symbolic) -> Symbolic:
+    """One column of a gradient and its Hessian's upper triangle. The lower is never computed."""
+    return casadi.vertcat(gradient, *casadi.triu(casadi.densify(hessian)).nonzeros())
+
+
+def _any_expansion(size: int) -> tuple[Symbolic, Symbolic, Symbolic]:
+    """An `expansion` of symbols, its gradient and its Hessian."""
+    gradient = SX.sym("gradient", size)
+    hessian = casadi.triu2symm(SX.sym("hessian", casadi.Sparsity.upper(size)))
+    return expansion(gradient, hessian), gradient, hessian
 
 
 def _best_law(
