@@ -75,29 +75,38 @@ def design(
         fitted = Policy.fit(bearing_delay(solver, plan, robot), basis_count)
     else:
         plan, fitted = _with_reserve(solver, optimal, robot, cost, basis_count)
-    run = functools.partial(ClosedLoop(robot, duration, settings.rate), start=start)
     firm = Policy.fit(with_balancing_gains(plan, robot), basis_count)
     policies = (firm, fitted) if lean_share < 1 else (fitted, firm)
     if twins:
-        if policy := best_tuned(policies, twins, priced):
-            predicted = twins[0](policy)
-            return Design(optimal, policy, predicted, cost(predicted))
+        run, policy = twins[0], best_tuned(policies, twins, priced)
     else:
-        standing = Trajectory(np.array([0, duration]), np.array([start] * 2), np.zeros((1, WHEELS)))
-        acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
-        for policy in policies:
-            tried = [policy]
-            if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
-                # On a light robot, the fit's small errors in torque add up to large ones in motion.
-                tried.append(tuned(policy, run, priced))
-                tried.sort(key=lambda each: cost(predict(each, robot, start)))
-            if cost(predicted := run(tried[0])) <= acceptable:
-                return Design(optimal, tried[0], predicted, cost(predicted))
-    raise PlanningError(
-        f"the plan costs {optimal.cost:.6g}, but the model falls or strays under the "
-        f"{basis_count} Gaussians fitted to it; raise planner.basis_count, "
-        "or make the task gentler"
-    )
+        run = functools.partial(ClosedLoop(robot, duration, settings.rate), start=start)
+        policy = _first_faithful(policies, plan, run, robot, cost, priced)
+    if not policy:
+        raise PlanningError(
+            f"the plan costs {optimal.cost:.6g}, but the model falls or strays under the "
+            f"{basis_count} Gaussians fitted to it; raise planner.basis_count, "
+            "or make the task gentler"
+        )
+    predicted = run(policy)
+    return Design(optimal, policy, predicted, cost(predicted))
+
+
+def _first_faithful(
+    policies: Sequence[Policy], plan: Plan, run: Simulation, robot: Robot, cost: Cost, priced: Cost
+) -> Policy | None:
+    """The first that costs about twice its plan at most. A poor one is tuned on `priced`."""
+    times, start = plan.trajectory.times[[0, -1]], plan.trajectory.states[0]
+    standing = Trajectory(times, np.array([start] * 2), np.zeros((1, WHEELS)))
+    acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
+    for policy in policies:
+        if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
+            # On a light robot, the fit's small errors in torque add up to large ones in motion.
+            both = policy, tuned(policy, run, priced)
+            policy = min(both, key=lambda each: cost(predict(each, robot, start)))
+        if cost(run(policy)) <= acceptable:
+            return policy
+    return None
 
 
 def _with_reserve(

@@ -266,7 +266,7 @@ class _SimulatorClock(_RingClock):
         self._steps += 1
         self._time = EPOCH + self._steps * self._timers[0][0].period
         self._timers[0][1]()
-        if self._steps % _STEPS_PER_CLOCK == 0:
+        if self._steps % _STEPS_PER_CLOCK == 0 and self._clock.get_subscription_count():
             set_stamp(self._clock_message.clock, self._time)
             self._clock.publish(self._clock_message)
 
