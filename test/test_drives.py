@@ -19,7 +19,7 @@ from helpers import (
 )
 from live import ballbot
 
-from ballbot_learning import Config, JointSample, Rig, learn, plan
+from ballbot_learning import Config, JointSample, Policy, Rig, learn, plan
 from ballbot_learning.bags.reader import Bag
 from ballbot_learning.control.mode import Mode
 from ballbot_learning.errors import ConfigError, PlanningError
@@ -270,6 +270,20 @@ def test_drives_that_are_barely_measured_count_as_weak():
     config = Config().updated(mixture(412)[0], {"simulator": {"habits": weak}})
     rig = Rig(config, "contact")
     assert rig.rollout(accepted_protocol(config).initial).aborted
+    rig.balance(2)
+    assert "limits.effort" in rig.records[0].reason
+    assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)
+
+
+def test_a_weak_robot_with_a_slow_loop_is_stopped_in_time_as_it_tips_uphill():
+    """It has 96 kg and 50 Hz. The goals show its strength, so that no doubt adds a margin."""
+    weak = {"battery": 0.65, "battery_time": 20, "rug": 0}
+    config = Config().updated(mixture(70018)[0], {"simulator": {"habits": weak}})
+    rig, tipping = Rig(config, "contact"), np.zeros((15, 11, 3))
+    for x in (2, 0) * 3:
+        rig.go_to(x, 0)
+    tipping[:, 0] = 0.25 * config.robot.torque_limit * np.array([0.3, 0.7, -1])
+    assert rig.rollout(Policy.from_values(3.0, tipping.ravel())).aborted
     rig.balance(2)
     assert "limits.effort" in rig.records[0].reason
     assert (rig.falls, rig.supervisor.fault, rig.loop.controller.sending) == (0, "", True)

@@ -88,8 +88,8 @@ def _field_rows(study: dict[str, Any]) -> list[str]:
 
 
 def _race_rows(study: dict[str, Any]) -> list[str]:
-    rows, gains = [f"{len(study['seeds'])} robots, {study['falls']} falls."], study["gains_left"]
+    rows, gains = [f"Robots {len(study['seeds'])}, falls {study['falls']}."], study["gains_left"]
     if gains:
         left = study["median_gain_left"]
         rows.append(f"After refit, PI²-01 gains a median of {left:.1%} on {len(gains)} robots.")
-    return rows
+    return rows + study["problems"]

@@ -12,25 +12,22 @@ from ballbot_learning.robot.wheels import turning_shares
 
 WEAKEST_FOR_A_POLICY = 0.8
 """A policy never meets drives that are weaker than this share of the model's."""
-SOUND_STRENGTH = 0.75
-"""The margin in `limits.effort` covers a motor that surely has this share of the model's."""
 
 
 class DriveCondition(NamedTuple):
     """The drives and the floor at one moment, as the limits need to know them.
 
-    `lean` is the roll and the pitch at rest, in rad. The others have a torque for each wheel, in N
-    m. `delivered` reaches the ball now. Of a motor's `limit`, the `slope` takes its part at rest,
-    and `friction` its part at the present speed. Of its `full_torque` at full duty, the `back_emf`
-    takes a part too.
+    `lean` is the roll and the pitch at rest, in rad. The others have a value for each wheel. The
+    torque `delivered` reaches the ball now, in N m. A motor surely has `strength` times the model's
+    torque. Of that the `slope` takes its part at rest, and `friction` and `back_emf` theirs at the
+    present speed, all in N m.
     """
 
     delivered: Values
     lean: Values
     slope: Values
     friction: Values
-    limit: Values
-    full_torque: Values
+    strength: Values
     back_emf: Values
 
 
@@ -81,8 +78,6 @@ class Allocation:
         takes more of a voltage drive's duty than the model says; the `duties` show how much.
         """
         drives, friction = self._drives, self._observer.friction(state)
-        surely = map(operator.sub, drives.strengths, drives.strength_errors)
-        shares = [min(1.0, strength / SOUND_STRENGTH) for strength in surely]
         back_emf = self._back_emf(state)
         if any(back_emf):
             parts = zip(back_emf, duties, commands, strict=True)
@@ -92,8 +87,7 @@ class Allocation:
             self._observer.lean,
             [-pull for pull in drives.slope_pull],
             friction,
-            [self._limit * share for share in shares],
-            [self._full_torque * share for share in shares],
+            list(map(operator.sub, drives.strengths, drives.strength_errors)),
             back_emf,
         )
 

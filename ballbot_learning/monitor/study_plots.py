@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from ballbot_learning.experiment.verdict import Costs, cost_quantile, median_curve
 from ballbot_learning.monitor.colours import BLUE, COLOURS, GREY, ORANGE
@@ -68,7 +69,9 @@ def _race(curves: Axes, gains: Axes, study: dict[str, Any]) -> None:
     colours = (BLUE, ORANGE, *COLOURS[2:], "black")
     for (name, runs), colour in zip(study["curves"].items(), itertools.cycle(colours)):
         if runs := {seed: curve for seed, curve in runs.items() if curve}:
-            times = np.linspace(*(np.median([c[end][0] for c in runs.values()]) for end in (0, -1)))
+            times = np.geomspace(
+                *(np.median([c[end][0] for c in runs.values()]) for end in (0, -1))
+            )
             medians = [
                 cost_quantile([_held(curve, time, lowest[seed]) for seed, curve in runs.items()])
                 for time in times
@@ -76,13 +79,17 @@ def _race(curves: Axes, gains: Axes, study: dict[str, Any]) -> None:
             style, shade = (":", BLUE) if "," in name else ("-", colour)
             curves.plot(times / 60, _drawn(medians), style, color=shade, label=name)
     curves.legend(frameon=False, fontsize=9)
-    curves.set_ylim(bottom=0)
+    curves.set(xscale="log", yscale="log")
+    for axis in (curves.xaxis, curves.yaxis):
+        axis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+        axis.set_minor_formatter("")
     title = f"Median over {len(study['seeds'])} robots with mixed flaws"
     label(curves, title, "robot time, minutes", "cost, as a multiple of the robot's lowest")
     gains.bar(
         range(1, len(study["gains_left"]) + 1), 100 * np.sort(study["gains_left"]), color=BLUE
     )
-    label(gains, "What PI²-01 gains after refit", "robot", "%")
+    gains.set_xticks([])
+    label(gains, "What PI²-01 gains after refit", "robots, in order", "%")
 
 
 def _held(curve: list[Any], time: float, unit: float) -> float | None:

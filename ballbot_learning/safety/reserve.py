@@ -28,6 +28,8 @@ FULL_GRIP = 0.99
 """The share of the grip from which a wheel counts as slipping."""
 SLIPPING = "a wheel would slip at robot.wheels.friction; a gentler task needs less torque"
 
+SOUND_SHARE = 0.75
+"""The margin in `limits.effort` covers a wheel that has this share of the model's spare torque."""
 UNSEEN_SLOPE, UNSEEN_FRICTION = math.radians(2), 0.1
 """A velocity drive makes up for a slope and for friction unseen, until it stalls. So this slope, in
 rad, and this share of its torque are taken to be there."""
@@ -44,7 +46,8 @@ class TorqueReserve:
         lean = tilt + tilt' / p
 
     Holding that lean takes a steady acceleration of the ball, and so a torque at each wheel. The
-    torques that are under way act for the loop's delay first, so the lean is carried on that far.
+    present torques act on for the loop's delay, and for the period in which an abort reaches the
+    controller, so the lean is carried on that far.
 
     The catch takes about 1 / p. A voltage drive must also overcome the back-EMF that its wheel
     gains in that time.
@@ -59,8 +62,9 @@ class TorqueReserve:
         self._rest = rest_state(robot)[[ROLL, PITCH]].tolist()
         self._friction = Friction(robot)
         self._drive = robot.drive
-        self._growth = self._pole * loop_delay(robot)
-        self._push = (loop_delay(robot) * linear.b[[ROLL_RATE, PITCH_RATE]] / self._pole).tolist()
+        reaction = loop_delay(robot) + 1 / robot.imu.rate
+        self._growth = self._pole * reaction
+        self._push = (reaction * linear.b[[ROLL_RATE, PITCH_RATE]] / self._pole).tolist()
         self._unseen = _unseen_load(robot)
         self._torque_per_lean = linear.torque_per_lean.tolist()
         speeding_up = self._friction.wheel_rates[:, 3:] @ linear.ball_per_lean
@@ -73,9 +77,8 @@ class TorqueReserve:
             state, drive.coulomb_friction / drive.gain, drive.viscous_friction / drive.gain
         )
         delivered = [wanted - part for wanted, part in zip(command, lost, strict=True)]
-        limits = [self._limit] * WHEELS, [drive.full_torque] * WHEELS
         back_emf = self._friction.back_emf(state)
-        return DriveCondition(delivered, self._rest, ZERO, lost, *limits, back_emf)
+        return DriveCondition(delivered, self._rest, ZERO, lost, [1.0] * WHEELS, back_emf)
 
     def effort(self, state: Values, condition: DriveCondition) -> float:
         """The largest share that holding that lean takes, of the torque or grip that is left."""
@@ -90,14 +93,18 @@ class TorqueReserve:
         if any(condition.slope):
             both = [a + b for a, b in zip(torque, condition.slope, strict=True)]
             grip /= max(1 - (self._grip.load(lean, both) - grip), 0.1)
-        shares = [grip]
+        shares, limits = [grip], (self._limit, self._drive.full_torque)
+        least = min(limits) / 10
         wheels = zip(torque, self._emf_per_lean, self._unseen, *condition[2:], strict=True)
-        for needed, (by_roll, by_pitch), unseen, slope, friction, limit, full, emf in wheels:
+        for needed, (by_roll, by_pitch), unseen, slope, friction, strength, emf in wheels:
             sign = math.copysign(1, needed)
-            taken, least = unseen + sign * (slope + friction), min(limit, full) / 10
+            taken = unseen + sign * (slope + friction)
+            spare, spare_duty = (
+                min(most - taken, (strength * most - taken) / SOUND_SHARE) for most in limits
+            )
             with_emf = abs(needed + by_roll * roll + by_pitch * pitch)
-            shares.append(abs(needed) / max(limit - taken, least))
-            shares.append(with_emf / max(full - sign * emf - taken, least))
+            shares.append(abs(needed) / max(spare, least))
+            shares.append(with_emf / max(spare_duty - sign * emf, least))
         return max(shares)
 
     def bounds(self) -> tuple[float, float]:

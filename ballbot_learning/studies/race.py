@@ -1,6 +1,5 @@
 """Every method against the robot's time, on the robots of the field study."""
 
-import contextlib
 import itertools
 import math
 from dataclasses import replace
@@ -56,6 +55,7 @@ def study(
             for name in (*names, POLISHED)
         },
         "falls": sum(run["falls"] for run in runs),
+        "problems": [run["problem"] for run in runs if "problem" in run],
         "gains_left": gains,
         "median_gain_left": cost_quantile(gains) if gains else None,
     }
@@ -71,14 +71,14 @@ def _accepted(config: Config, plugins: Plugins) -> tuple[Config, Policy] | None:
 def _race(
     config: Config, first: Policy, name: str, iterations: int, plugins: Plugins
 ) -> dict[str, Any]:
-    """One method on one robot. A fault, or a run of aborts, ends its curve."""
+    """One method on one robot. A fault or a refusal ends its curve, and is its `problem`."""
     count = iterations if name == "refit" else math.ceil(iterations / 3)
     settings = replace(config.learning, method=name, iterations=count)
     rig, problem = Rig(config, "contact", plugins=plugins), config.problem(plugins)
     protocol = Protocol(problem, settings, config.limits, first, plugins=plugins)
     curves: dict[str, Curve] = {name: []}
     run: dict[str, Any] = {"seed": str(settings.seed), "curves": curves}
-    with contextlib.suppress(RefusedError, PlanningError):
+    try:
         _learn(rig, protocol, curves[name], to_the_end=name == "refit")
         if verdict := protocol.progress.verdict:
             kept = protocol.learned if verdict.keeps_learned else first
@@ -90,6 +90,8 @@ def _race(
                 for _ in range(settings.repeats)
             ]
             run["left"] = judge([pair[0] for pair in pairs], [pair[1] for pair in pairs]).gain
+    except (RefusedError, PlanningError) as error:
+        run["problem"] = f"Seed {settings.seed}, {[*curves][-1]}: {error}"
     return run | {"falls": rig.falls}
 
 
