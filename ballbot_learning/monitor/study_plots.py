@@ -69,9 +69,8 @@ def _race(curves: Axes, gains: Axes, study: dict[str, Any]) -> None:
     colours = (BLUE, ORANGE, *COLOURS[2:], "black")
     for (name, runs), colour in zip(study["curves"].items(), itertools.cycle(colours)):
         if runs := {seed: curve for seed, curve in runs.items() if curve}:
-            times = np.geomspace(
-                *(np.median([c[end][0] for c in runs.values()]) for end in (0, -1))
-            )
+            span = (np.median([curve[end][0] for curve in runs.values()]) for end in (0, -1))
+            times = np.geomspace(*span)
             medians = [
                 cost_quantile([_held(curve, time, lowest[seed]) for seed, curve in runs.items()])
                 for time in times
