@@ -1,10 +1,19 @@
 """The panel, offscreen, against live nodes."""
 
+import subprocess
+import sys
 import time
 
 import pytest
 from live import Observer, Rehearsal, wait_for
 from test_hardware import SHORT
+
+
+def test_qt_keeps_the_arguments_that_it_reads_for_a_window_under_x11():
+    """Offscreen it never reads them, so no other test would see the crash."""
+    pytest.importorskip("PyQt5")
+    script = "from PyQt5.QtWidgets import *; a = QApplication(['name']); print(*a.arguments())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "name\n"
 
 
 @pytest.mark.wall_clock
