@@ -20,8 +20,8 @@ PERIOD = 0.005
 PAIRS = 7
 ARRIVAL = "received_timestamp"
 BUSY = (
-    "import os, runpy; os.nice(5)\n"
-    f"while True: runpy.run_path({str(Path(__file__).with_name('refit.py'))!r})"
+    "import os, ballbot_learning as b; os.nice(5)\n"
+    "while True: b.learn(b.Config().updated({'learning': {'method': 'refit'}}))"
 )
 
 
