@@ -81,10 +81,10 @@ def _race(
     try:
         _learn(rig, protocol, curves[name], to_the_end=name == "refit")
         if verdict := protocol.progress.verdict:
-            kept = protocol.learned if verdict.keeps_learned else first
+            kept, curves[POLISHED] = protocol.learned if verdict.keeps_learned else first, []
             problem = replace(problem, robot=protocol.progress.model or problem.robot)
             polish = Protocol(problem, replace(settings, method="pi2-01"), config.limits, kept)
-            _learn(rig, polish, curves.setdefault(POLISHED, []), to_the_end=False)
+            _learn(rig, polish, curves[POLISHED], to_the_end=False)
             pairs = [
                 [rig.rollout(policy).score(problem.cost) for policy in (kept, polish.learned)]
                 for _ in range(settings.repeats)
