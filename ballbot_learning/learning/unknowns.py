@@ -18,6 +18,8 @@ CONDITIONS = 4
 """The last so many unknowns hold for one recording alone, and never enter a robot's file."""
 IMU_TILT_ERROR = 0.003
 """In rad. An IMU that is off by a roll or a pitch looks just like a mass that is off the axis."""
+MOUNTING_ERROR = 0.02
+"""A wheel that leans a degree more than its file says looks like a motor this much weaker."""
 _DEGREES = math.degrees(1)
 
 
@@ -53,6 +55,7 @@ def unknowns_of(robot: Robot, least_delay: float) -> list[Unknown]:
     rotors = 0.004 * size.damping + 0.2 * rotor, 0, REACH * rotor + 0.1 * size.damping
     side, askew = 0.1 * z, IMU_TILT_ERROR * z
     by_torque, has_strength = drive.mode == "torque", drive.mode != "velocity"
+    of_a_motor = "times the mean gain", 1, MOUNTING_ERROR, has_strength
     return [
         Unknown("body mass", mass, 0.15 * mass, mass / REACH, REACH * mass, "kg"),
         Unknown("centre of mass", x, 0.01, x - side, x + side, "mm forward", 1e3, askew),
@@ -69,7 +72,7 @@ def unknowns_of(robot: Robot, least_delay: float) -> list[Unknown]:
         Unknown("torque lag", drive.lag, 0.015, 0, 0.1, "ms", 1e3),
         Unknown("wheel inertia", rotor, *rotors, "g m²", 1e3),
         *(
-            Unknown(f"motor {n}", gain, 0.1, 0.65, 1.35, "times the mean gain", shown=has_strength)
+            Unknown(f"motor {n}", gain, 0.1, 0.65, 1.35, *of_a_motor)
             for n, gain in enumerate(drive.motor_gains, 1)
         ),
         Unknown("IMU turned by", 0, 0.03, -0.3, 0.3, "degrees to the left of your file", _DEGREES),
