@@ -16,8 +16,10 @@ from ballbot_learning.control.room import Room
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.driving.goal_planner import GoalPlanner
+from ballbot_learning.driving.navigator import STALLED, Navigator
 from ballbot_learning.errors import ConfigError, RefusedError
 from ballbot_learning.robot.state import PHI_X, PHI_Y, YAW, BallAnglePose, speed, tilt
+from ballbot_learning.safety.driving import Situation
 from ballbot_learning.safety.phase import Phase
 from ballbot_learning.simulation.settings import Fault
 
@@ -270,3 +272,13 @@ def test_a_route_along_a_wall_stays_in_the_room_where_heavy_rotors_would_bend_it
         BallAnglePose(1.85 / radius, 1.1 / radius, -2.4),
     )
     assert radius * planner.route(start.at_rest(), goal).states[:, PHI_X].max() < 1.97
+
+
+@pytest.mark.parametrize(("first", "problem"), [(0.0, ""), (0.5, STALLED)])
+def test_a_goal_outlasts_the_wait_for_the_first_state_but_no_later_gap(first, problem):
+    config = Config()
+    navigator = Navigator(config.robot, config.limits, config.task.weights)
+    navigator.step(Situation(first, obstacle=""))
+    navigator.go_to(goal := Goal(1, 0, 0))
+    navigator.step(Situation(2.0, obstacle=""))
+    assert (goal.problem, goal.done) == (problem, bool(problem))

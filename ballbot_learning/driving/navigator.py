@@ -107,7 +107,8 @@ class Navigator:
         before, self.situation = self.situation, situation
         deaf_for, self._deaf_for = self._deaf_for, 0.0
         stopped = situation.permit != before.permit and "the operator has stopped the robot"
-        stalled = situation.time - before.time > COMMAND_LIFE + deaf_for and STALLED
+        gap = situation.time - before.time if before.time else 0.0  # Zero is before any state.
+        stalled = gap > COMMAND_LIFE + deaf_for and STALLED
         if not before.obstacle and (reason := situation.obstacle or stopped or stalled):
             self.stop(reason)
             if stalled or deaf_for:  # Goals from before the stop may still be in a queue.
