@@ -1,5 +1,6 @@
 # The robot, as the supervisor tells the navigator of it.
-float64 time                # s, in the estimate's time
+float64 time                # s, in the estimate's time, which jumps when another estimator takes over
+float64 steady_time         # s, on the supervisor's clock, which never jumps
 string obstacle             # what rules driving out, or empty
 bool ready                  # a new route may begin
 uint32 permit               # changes whenever the operator or a fault ends all driving

@@ -274,11 +274,26 @@ def test_a_route_along_a_wall_stays_in_the_room_where_heavy_rotors_would_bend_it
     assert radius * planner.route(start.at_rest(), goal).states[:, PHI_X].max() < 1.97
 
 
-@pytest.mark.parametrize(("first", "problem"), [(0.0, ""), (0.5, STALLED)])
-def test_a_goal_outlasts_the_wait_for_the_first_state_but_no_later_gap(first, problem):
+@pytest.mark.parametrize(("steady_time", "problem"), [(0.03, ""), (2.0, STALLED)])
+def test_a_goal_outlasts_a_jump_of_the_estimates_time_but_no_real_gap(steady_time, problem):
     config = Config()
     navigator = Navigator(config.robot, config.limits, config.task.weights)
-    navigator.step(Situation(first, obstacle=""))
+    navigator.step(Situation(0.5, obstacle=""))
     navigator.go_to(goal := Goal(1, 0, 0))
-    navigator.step(Situation(2.0, obstacle=""))
+    navigator.step(Situation(2.5, steady_time, obstacle=""))
     assert (goal.problem, goal.done) == (problem, bool(problem))
+
+
+def test_a_goal_outlasts_a_short_takeover_by_a_standby_that_was_started_earlier():
+    rig = rig_with()
+    rig.loop.freeze()
+    clock = rig.loop.standby.estimator._clock
+    clock.time, clock.stamped = clock.time + 5, clock.stamped + 5
+    goal = at_speed(rig, 2.5, 0)
+    rig.loop.freeze("controller")
+    run_for(rig, 0.15)
+    assert rig.loop.standby.in_charge
+    rig.loop.freeze()
+    run_until(rig, lambda: goal.done)
+    assert (goal.problem, rig.supervisor.fault, rig.loop.standby.in_charge) == ("", "", False)
+    assert rig.pose == pytest.approx((2.5, 0, 0), abs=0.03)

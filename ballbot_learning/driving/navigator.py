@@ -63,7 +63,7 @@ class Navigator:
         try:
             goal.check()
             reason, until = self._backlog
-            queued = 0 < until - self.situation.time <= BACKLOG_TIME + 1e-6
+            queued = 0 < until - self.situation.steady_time <= BACKLOG_TIME + 1e-6
             refuse_if(self.situation.obstacle, queued and reason)
             if self.situation.ready:
                 goal.locate(self.situation, self._robot.ball.radius, self._limits.room)
@@ -107,12 +107,11 @@ class Navigator:
         before, self.situation = self.situation, situation
         deaf_for, self._deaf_for = self._deaf_for, 0.0
         stopped = situation.permit != before.permit and "the operator has stopped the robot"
-        gap = situation.time - before.time if before.time else 0.0  # Zero is before any state.
-        stalled = gap > COMMAND_LIFE + deaf_for and STALLED
+        stalled = situation.steady_time - before.steady_time > COMMAND_LIFE + deaf_for and STALLED
         if not before.obstacle and (reason := situation.obstacle or stopped or stalled):
             self.stop(reason)
             if stalled or deaf_for:  # Goals from before the stop may still be in a queue.
-                self._backlog = reason, situation.time + BACKLOG_TIME
+                self._backlog = reason, situation.steady_time + BACKLOG_TIME
         if situation.ready and not situation.driving:
             self._prepared()
         try:
@@ -137,7 +136,7 @@ class Navigator:
                 return Order(self._orders, situation.permit, situation.time)
         elif route and goal.planned:
             if math.dist(situation.reference, route.states[-1]) < _ON_TARGET:
-                goal.settle(situation.time)
+                goal.settle(situation.steady_time)
                 self.goal = None if goal.done else goal
                 return None
             self._route, goal.tries = None, goal.tries + 1

@@ -79,7 +79,7 @@ class ControlLoop:
             if "supervisor" not in self._frozen:
                 self._send(self.standby.tick())
         if self._situation_timer.fires(now) and not self._frozen & {"supervisor", "navigator"}:
-            order = self.navigator.step(self.driving.situation)
+            order = self.navigator.step(self.driving.situation(now))
             if order:
                 self.driving.take(order)
 

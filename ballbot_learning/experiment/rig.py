@@ -105,7 +105,7 @@ class Rig:
     @property
     def pose(self) -> tuple[float, float, float]:
         """The estimated x and y, in m, and heading, in rad, from where the robot was armed."""
-        x, y, heading = BallAnglePose.of(self.loop.driving.situation.state)
+        x, y, heading = BallAnglePose.of(self.loop.driving.situation(self.time).state)
         radius = self._config.robot.ball.radius
         return radius * x, radius * y, math.remainder(heading, math.tau)
 

@@ -142,7 +142,7 @@ class SupervisorNode(BallbotNode):
 
     def _tell_navigator(self, anyway: bool = False) -> None:
         if anyway or not self._driving.obstacle:
-            situation = self._driving.situation
+            situation = self._driving.situation(self.clock.steady())
             self._situation.publish(write_situation(self._situation_message, situation))
 
     def _on_imu(self, sample: ImuSample, arrival: float) -> None:

@@ -22,6 +22,9 @@ LATEST_DEPARTURE = 0.05
 class Situation(NamedTuple):
     """The robot at the estimate's `time`, in s, as the navigator needs to know it.
 
+    Each estimator counts from its own start, so `time` jumps when another takes over. Durations
+    are therefore taken from `steady_time`, which is the supervisor's.
+
     With an `obstacle`, all that is asked is refused. Without one, it waits until the robot is
     `ready`. `permit` changes whenever the operator or a fault ends all driving. `order` is the
     number of the last order heard, and `driving` says whether that is still being carried out;
@@ -30,6 +33,7 @@ class Situation(NamedTuple):
     """
 
     time: float = 0.0
+    steady_time: float = 0.0
     obstacle: str = "no supervisor is heard"
     ready: bool = False
     permit: int = 0
@@ -64,13 +68,13 @@ class Driving:
         self.barred = ""
         """A reason from outside for which nothing may be driven."""
 
-    @property
-    def situation(self) -> Situation:
-        """What the navigator is told."""
+    def situation(self, now: float) -> Situation:
+        """What the navigator is told `now`, in s on a steady clock."""
         supervisor = self._supervisor
         home, control, route = supervisor.home, supervisor.control, supervisor.command.route
         return Situation(
             control.estimate.time,
+            now,
             self.obstacle,
             self._ready,
             supervisor.permit,
