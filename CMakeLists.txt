@@ -33,11 +33,10 @@ endforeach()
 # CasADi writes the model and iLQG's passes as C. Unoptimised, that would gain little.
 file(GLOB definitions CONFIGURE_DEPENDS
   ${PROJECT_NAME}/robot/*.py ${PROJECT_NAME}/control/ilqg_steps.py)
-set(kernel_sources model_step.c forward_step.c riccati_step.c)
-add_custom_command(OUTPUT ${kernel_sources} DEPENDS cmake/kernels.py ${definitions}
+add_custom_command(OUTPUT kernels.c DEPENDS cmake/kernels.py ${definitions}
   COMMAND ${Python3_EXECUTABLE} -B cmake/kernels.py ${CMAKE_CURRENT_BINARY_DIR}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(kernels MODULE ${kernel_sources})
+add_library(kernels MODULE kernels.c)
 target_compile_options(kernels PRIVATE -O2 -fno-math-errno -fno-semantic-interposition)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   # Fused multiply-adds save a quarter. The loader takes that version where the processor has them.

@@ -78,34 +78,40 @@ def design(
     firm = Policy.fit(with_balancing_gains(plan, robot), basis_count)
     policies = (firm, fitted) if lean_share < 1 else (fitted, firm)
     if twins:
-        run, policy = twins[0], best_tuned(policies, twins, priced)
+        best = best_tuned(policies, twins, priced)
+        found = best and (best, twins[0](best))
     else:
         run = functools.partial(ClosedLoop(robot, duration, settings.rate), start=start)
-        policy = _first_faithful(policies, plan, run, robot, cost, priced)
-    if not policy:
+        found = _first_faithful(policies, plan, run, robot, cost, priced)
+    if not found:
         raise PlanningError(
             f"the plan costs {optimal.cost:.6g}, but the model falls or strays under the "
             f"{basis_count} Gaussians fitted to it; raise planner.basis_count, "
             "or make the task gentler"
         )
-    predicted = run(policy)
+    policy, predicted = found
     return Design(optimal, policy, predicted, cost(predicted))
 
 
 def _first_faithful(
     policies: Sequence[Policy], plan: Plan, run: Simulation, robot: Robot, cost: Cost, priced: Cost
-) -> Policy | None:
-    """The first that costs about twice its plan at most. A poor one is tuned on `priced`."""
+) -> tuple[Policy, Trajectory] | None:
+    """The first that costs about twice its plan at most, and its motion.
+
+    A poor one is tuned on `priced`.
+    """
     times, start = plan.trajectory.times[[0, -1]], plan.trajectory.states[0]
     standing = Trajectory(times, np.array([start] * 2), np.zeros((1, WHEELS)))
     acceptable = plan.cost + abs(plan.cost) + 0.02 * abs(cost(standing)) + 1e-3
     for policy in policies:
-        if POOR_FIT * abs(plan.cost) < cost(run(policy)) < np.inf:
+        along = run(policy)
+        if POOR_FIT * abs(plan.cost) < cost(along) < np.inf:
             # On a light robot, the fit's small errors in torque add up to large ones in motion.
             both = policy, tuned(policy, run, priced)
             policy = min(both, key=lambda each: cost(predict(each, robot, start)))
-        if cost(run(policy)) <= acceptable:
-            return policy
+            along = run(policy)
+        if cost(along) <= acceptable:
+            return policy, along
     return None
 
 

@@ -46,8 +46,7 @@ class NavigatorNode(BallbotNode):
         self._orders = self.publisher(topics.ORDER)
         self.subscribe(topics.PROPOSAL, self._on_proposal)
         self.subscribe(topics.SITUATION, self._on_situation)
-        if "recorder" not in loop.node_names:  # In this process it could only seem to die.
-            self.on_death(topics.EXPERIMENT, lambda: self._navigator.stop("the recorder has died"))
+        self.on_death(topics.EXPERIMENT, lambda: self._navigator.stop("the recorder has died"))
         self.every_on_wall_clock(REPORT_PERIOD, self._keep_watch)
 
     def _on_proposal(self, message: msg.Proposal) -> None:

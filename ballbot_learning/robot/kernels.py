@@ -1,7 +1,7 @@
 """CasADi functions that are the same for every robot, and that the build therefore compiles."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import casadi
@@ -26,11 +26,12 @@ class Kernel:
     def _function(self) -> casadi.Function:
         return casadi.external(self.name, str(LIBRARY)) if LIBRARY.exists() else self.definition()
 
-    def write_source(self, folder: Path) -> None:
-        """Write the C file that the build compiles."""
-        unnamed = self.definition()
+
+def write_source(kernels: Iterable[Kernel], folder: Path) -> None:
+    """Write `kernels.c`, which the build compiles."""
+    generator = casadi.CodeGenerator("kernels.c")
+    for kernel in kernels:
+        unnamed = kernel.definition()
         inputs = unnamed.sx_in()
-        named = casadi.Function(self.name, inputs, unnamed.call(inputs))
-        generator = casadi.CodeGenerator(f"{self.name}.c")
-        generator.add(named)
-        generator.generate(f"{folder}/")
+        generator.add(casadi.Function(kernel.name, inputs, unnamed.call(inputs)))
+    generator.generate(f"{folder}/")

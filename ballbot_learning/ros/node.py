@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.event_handler import QoSSubscriptionEventType
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
@@ -18,7 +19,7 @@ from ballbot_learning.experiment.plugins import Plugins
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.clock import Inbox
-from ballbot_learning.ros.event_loop import EVENT_PERIOD, EventLoop
+from ballbot_learning.ros.event_loop import EventLoop
 from ballbot_learning.ros.lock_step import clock_for
 from ballbot_learning.ros.namespaces import is_virtual
 from ballbot_learning.ros.plants import HARDWARE
@@ -34,6 +35,8 @@ CONTROL_PRIORITY = 20
 """Of SCHED_FIFO. It is below the 50 of ros2_control, whose drivers must come first."""
 LONGEST_SILENCE = 0.5
 """In s. After that, nothing is taken to be balancing the robot any more."""
+ABSENCES = 6
+"""A publisher is dead once it has been missing at so many looks in a row."""
 
 
 class BallbotNode(Node):
@@ -146,24 +149,23 @@ class BallbotNode(Node):
     def on_death(self, topic: Topic, callback: Callable[[], None]) -> None:
         """Call back when the publisher of a `watched` topic has gone, and does not come back.
 
-        It seems gone for a moment when this process was stalled itself.
+        It seems gone for a moment when this process was stalled itself. So its absence is counted
+        in this process's own looks, each of which asks the middleware afresh.
         """
-        gone_at = [math.inf]
-
-        def changed(event: Any) -> None:
-            gone_at[0] = math.inf if event.alive_count else time.monotonic()
+        name, qos = self.name_of(topic), topic.qos()
+        subscription = self.create_subscription(topic.type, name, lambda _: None, qos, raw=True)
+        liveliness = rclpy_implementation.EventHandle(
+            subscription.handle, QoSSubscriptionEventType.RCL_SUBSCRIPTION_LIVELINESS_CHANGED
+        )
+        absences = math.inf  # One that has never been there cannot die.
 
         def look() -> None:
-            if time.monotonic() - gone_at[0] > 1.5 * EVENT_PERIOD:
-                gone_at[0] = math.inf
+            nonlocal absences
+            absences = 0 if liveliness.take_event().alive_count else absences + 1
+            if absences == ABSENCES:
                 callback()
 
-        self.every_on_wall_clock(EVENT_PERIOD / 4, look)
-        events = SubscriptionEventCallbacks(liveliness=changed)
-        name, qos = self.name_of(topic), topic.qos()
-        self.create_subscription(
-            topic.type, name, lambda _: None, qos, event_callbacks=events, raw=True
-        )
+        self.every_on_wall_clock(1.5 * topics.LEASE / ABSENCES, look)
 
     def on_first_signal(self) -> None:
         """Respond to a first signal: stop as soon as the robot does not need this node."""

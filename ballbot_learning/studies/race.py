@@ -78,10 +78,12 @@ def _race(
     protocol = Protocol(problem, settings, config.limits, first, plugins=plugins)
     curves: dict[str, Curve] = {name: []}
     run: dict[str, Any] = {"seed": str(settings.seed), "curves": curves}
+    stage = name
     try:
         _learn(rig, protocol, curves[name], to_the_end=name == "refit")
         if verdict := protocol.progress.verdict:
-            kept, curves[POLISHED] = protocol.learned if verdict.keeps_learned else first, []
+            stage, curves[POLISHED] = POLISHED, []
+            kept = protocol.learned if verdict.keeps_learned else first
             problem = replace(problem, robot=protocol.progress.model or problem.robot)
             polish = Protocol(problem, replace(settings, method="pi2-01"), config.limits, kept)
             _learn(rig, polish, curves[POLISHED], to_the_end=False)
@@ -91,7 +93,7 @@ def _race(
             ]
             run["left"] = judge([pair[0] for pair in pairs], [pair[1] for pair in pairs]).gain
     except (RefusedError, PlanningError) as error:
-        run["problem"] = f"Seed {settings.seed}, {[*curves][-1]}: {error}"
+        run["problem"] = f"Seed {settings.seed}, {stage}: {error}"
     return run | {"falls": rig.falls}
 
 
