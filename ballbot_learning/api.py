@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ballbot_learning import settings
+from ballbot_learning.control.carry_over import carried_over
 from ballbot_learning.control.planner import Design
 from ballbot_learning.control.policy import Policy
 from ballbot_learning.errors import RefusedError
@@ -104,7 +105,7 @@ def learn(
     kept = kept_rollout(rig.records, summary)
     policy = protocol.initial if kept is None else rig.policies[kept]
     if progress.model:
-        policy = policy.for_fitted(config.robot, progress.model)
+        policy = carried_over(policy, config.robot, progress.model)
         config = config.with_fitted(progress.model)
     return Result(
         json.loads(json.dumps({"format_version": FORMAT_VERSION, **summary})),

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import KUGLE, ROB311, driven_by, paper_policy, problem_of, rig_with
+from helpers import BALLIP, KUGLE, ROB311, driven_by, paper_policy, problem_of, rig_with
 from live import ROOT
 from teleoperation import teleoperated
 
 from ballbot_learning import Config, Rig, learn, load_config, plan, settings
 from ballbot_learning.bags.writer import write_bag
+from ballbot_learning.control.carry_over import carried_over
 from ballbot_learning.control.closed_loop import ClosedLoop
 from ballbot_learning.errors import RecordError
 from ballbot_learning.experiment.config import load
@@ -22,6 +23,7 @@ from ballbot_learning.learning.method import Rollout
 from ballbot_learning.learning.refit import Refit
 from ballbot_learning.learning.settings import LearningSettings
 from ballbot_learning.robot.parameters import Robot
+from ballbot_learning.robot.state import positions
 from ballbot_learning.ros import topics
 from ballbot_learning.ros.conversions import read_recording, recording_response
 from ballbot_learning.runs.earlier import earlier_recordings
@@ -80,8 +82,38 @@ def test_a_policy_acts_alike_once_its_imu_is_corrected():
     # A body that pitches shows some roll to an IMU that is turned to the left.
     true, seen = np.zeros((2, 10))
     true[2], seen[[0, 2]] = 0.05, (0.05 * math.sin(0.1), 0.05 * math.cos(0.1))
-    corrected = paper_policy().for_fitted(old, new)
+    corrected = carried_over(paper_policy(), old, new)
     assert corrected.torque(1, true) == pytest.approx(paper_policy().torque(1, seen))
+
+
+@pytest.mark.parametrize(
+    ("config", "strength", "drive"),
+    [
+        (Config(), 0.65, {"gain": 0.65}),
+        (driven_by("voltage"), 1, {"gain": 0.9, "coulomb_friction": 0.05}),
+        (BALLIP, 1, {"gain": 0.9}),
+    ],
+    ids=["boosted", "voltage", "velocity"],
+)
+def test_a_policy_takes_the_same_path_under_a_fitted_file(config, strength, drive):
+    config = config.updated({"simulator": {"habits": {"motor_gains": [strength] * 3}}})
+    fitted = config.with_fitted(config.updated({"robot": {"drive": drive}}).robot)
+    policy = plan(config).policy
+
+    def path(config, policy):
+        rig = Rig(config, "ideal")
+        rig.rollout(policy)  # The boost follows the strengths that this one measures.
+        rollout = rig.rollout(policy)
+        assert not rollout.aborted
+        return positions(rollout.trajectory.states, config.robot.ball.radius)
+
+    learned = path(config, policy)
+    unchanged, carried = (
+        np.abs(path(fitted, each) - learned).max()
+        for each in (policy, carried_over(policy, config.robot, fitted.robot))
+    )
+    assert unchanged > 0.03
+    assert carried < unchanged / 5
 
 
 def test_it_corrects_for_a_push_that_no_unknown_can_express():

@@ -24,6 +24,10 @@ from ballbot_learning.runs.summary import is_complete, stored_status
 from ballbot_learning.simulation.simulator import Simulator
 
 FREE_ON_RESUME = ("limits.", "robot.topics.", "simulator.faults", "simulator.heading")
+_OTHER_STARTS = (
+    ". If refit made it and wrote a robot.yaml, give that as the last configuration file. "
+    "Without a saved policy, a new one is planned within the limits"
+)
 
 
 def prepare(options: Options) -> tuple[Run, str]:
@@ -93,8 +97,7 @@ def _create(options: Options) -> tuple[Run, str]:
     try:
         initial = accepted_protocol(config, plugins, start, earlier).initial
     except PlanningError as error:
-        hint = ". If refit made it and wrote a robot.yaml, give that as the last configuration file"
-        raise PlanningError(f"{error}{hint if start else ''}") from error
+        raise PlanningError(f"{error}{_OTHER_STARTS if start else ''}") from error
 
     namespace = _claim(plant, options.namespace)
     with new_folder(options.run or RUNS / date_and_time(), numbered=not options.run) as path:

@@ -14,6 +14,11 @@ WEAKEST_FOR_A_POLICY = 0.8
 """A policy never meets drives that are weaker than this share of the model's."""
 
 
+def boosts_for(strengths: Values) -> list[float]:
+    """The factors on a policy's torques, for motors that have these shares of the model's."""
+    return [max(1.0, WEAKEST_FOR_A_POLICY / strength) for strength in strengths]
+
+
 class DriveCondition(NamedTuple):
     """The drives and the floor at one moment, as the limits need to know them.
 
@@ -63,7 +68,7 @@ class Allocation:
         to find. As on the model, a policy is clipped wheel by wheel.
         """
         limit, strengths, pulls = self._limit, self._drives.strengths, self._drives.slope_pull
-        boosts = [max(1.0, WEAKEST_FOR_A_POLICY / strength) for strength in strengths]
+        boosts = boosts_for(strengths)
         holds = [-pull / strength for pull, strength in zip(pulls, strengths, strict=True)]
         parts = zip(boosts, torque, holds, strict=True)
         commands = [max(-limit, min(limit, boost * value + hold)) for boost, value, hold in parts]

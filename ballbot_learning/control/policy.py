@@ -10,8 +10,7 @@ from ballbot_learning.control.ilqg import Plan
 from ballbot_learning.control.task import MAX_BASIS_COUNT, MAX_DURATION
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.errors import RefusedError
-from ballbot_learning.robot.parameters import Robot
-from ballbot_learning.robot.state import PHI_X, STATE_SIZE, WHEELS, Array, Values, twisting
+from ballbot_learning.robot.state import PHI_X, STATE_SIZE, WHEELS, Array, Values
 
 FEATURES = 1 + STATE_SIZE
 """The length of [1, x]."""
@@ -89,14 +88,6 @@ class Policy:
         """The same motion over the floor, for a state whose ball has another radius, in m."""
         parameters = self.parameters.copy()
         parameters[:, 1 + PHI_X :] *= new / old
-        return Policy(self.duration, parameters)
-
-    def for_fitted(self, old: Robot, new: Robot) -> "Policy":
-        """The same law, for the states of a robot whose radii and IMU a fit has corrected."""
-        parameters = self.for_ball(old.ball.radius, new.ball.radius).parameters.copy()
-        parameters[:, 1:] = (
-            twisting(new.imu.rotation[2] - old.imu.rotation[2]).T @ parameters[:, 1:]
-        )
         return Policy(self.duration, parameters)
 
     def is_close(self, other: "Policy") -> bool:

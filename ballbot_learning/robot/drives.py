@@ -14,7 +14,7 @@ from ballbot_learning.robot.friction import Friction
 from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO
-from ballbot_learning.robot.state import PITCH, RATES, ROLL, Values
+from ballbot_learning.robot.state import PITCH, RATES, ROLL, Array, Values
 from ballbot_learning.robot.wheels import rate_per_speed
 
 USUAL_DELAY = 0.025
@@ -40,6 +40,11 @@ def loop_delay(robot: Robot) -> float:
     return drive_delay(robot) + 0.5 / robot.imu.rate
 
 
+def wheel_response(robot: Robot) -> Array:
+    """The wheels' 3 x 3 accelerations at rest, in rad/s², for each N m that is commanded."""
+    return Friction(robot).wheel_rates @ linearise(robot).b[RATES]
+
+
 def carried_share(robot: Robot) -> float:
     """The share of a steady load that the drives take up unseen, as they keep to the model's rates.
 
@@ -47,8 +52,8 @@ def carried_share(robot: Robot) -> float:
     """
     if robot.drive.mode == "velocity":
         return 1.0
-    response = Friction(robot).wheel_rates @ linearise(robot).b[RATES]
-    stiffness = FOLLOWING_TIME * robot.drive.back_emf * np.median(np.linalg.eigvals(response).real)
+    response = np.median(np.linalg.eigvals(wheel_response(robot)).real)
+    stiffness = FOLLOWING_TIME * robot.drive.back_emf * response
     return float(stiffness / (1 + stiffness))
 
 
@@ -91,10 +96,7 @@ class VelocityDrives(TorqueDrives):
 
     def command(self, time: float, state: Values, torque: Values, lean: Values) -> Values:
         """The mean of w over the coming period."""
-        seen = list(state)
-        for angle, resting in zip((ROLL, PITCH), lean, strict=True):
-            seen[angle] += self._rest[angle] - resting + self._delay * state[angle + 1]
-        measured, accelerations = self._motion(seen, torque)[0].tolist()
+        measured, accelerations = self.wheel_motion(state, torque, lean).tolist()
         step, self._time = time - self._time, time
         rates = [
             old + step * change for old, change in zip(self._rates, self._changes, strict=True)
@@ -104,6 +106,13 @@ class VelocityDrives(TorqueDrives):
         self._changes = changes = [a + (real - w) / FOLLOWING_TIME for a, real, w in parts]
         ahead = 0.5 / self._robot.imu.rate
         return self._clipped([w + ahead * change for w, change in zip(rates, changes, strict=True)])
+
+    def wheel_motion(self, state: Values, torque: Values, lean: Values) -> Array:
+        """The wheels' rates and the model's accelerations, as 2 x 3, in rad/s and rad/s²."""
+        seen = list(state)
+        for angle, resting in zip((ROLL, PITCH), lean, strict=True):
+            seen[angle] += self._rest[angle] - resting + self._delay * state[angle + 1]
+        return self._motion(seen, torque)[0]
 
     def coasting(self, state: Values) -> Values:
         """The wheels' present rates. A speed of zero would trip a moving robot."""

@@ -4,6 +4,7 @@ import contextlib
 import typing
 from typing import Any
 
+from ballbot_learning.control.carry_over import carried_over
 from ballbot_learning.errors import ConfigError, RecordError
 from ballbot_learning.experiment.config import load
 from ballbot_learning.experiment.policy_file import save_policy
@@ -74,7 +75,7 @@ def save_summary(run: Run, summary: Summary) -> None:
     if kept:
         with contextlib.suppress(ConfigError):  # No fit may have been offered yet.
             config = load([run.path / "robot.yaml"], base=config)
-    policy = run.policy(kept).for_fitted(run.config.robot, config.robot)
+    policy = carried_over(run.policy(kept), run.config.robot, config.robot)
     save_policy(run.path / "policy.json", policy, config)
     write_json(run.path / "progress.json", {key: summary[key] for key in _STATUS})
     write_json(run.path / "summary.json", summary, sealed=False)

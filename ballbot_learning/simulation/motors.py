@@ -5,12 +5,11 @@ import math
 
 import numpy as np
 
+from ballbot_learning.robot.drives import wheel_response
 from ballbot_learning.robot.dynamics import FRICTION_SMOOTHING, first_order_lag
-from ballbot_learning.robot.friction import Friction
-from ballbot_learning.robot.linear import linearise
 from ballbot_learning.robot.parameters import Robot
 from ballbot_learning.robot.rotation import ZERO, Vector
-from ballbot_learning.robot.state import RATES, WHEELS, Values
+from ballbot_learning.robot.state import WHEELS, Values
 from ballbot_learning.simulation.plants import Imperfections, PlantState, Servo
 
 _NOISE_PERIOD = 0.005
@@ -42,7 +41,7 @@ class Motors:
         self._commands = collections.deque([[0.0] * WHEELS] * length, maxlen=length)
         self._reached = [0.0] * WHEELS
         if drive.mode == "velocity":
-            response = Friction(robot).wheel_rates @ linearise(robot).b[RATES] / drive.gains
+            response = wheel_response(robot) / drive.gains
             self._proportional = speed_loop * float(np.diag(np.linalg.inv(response)).mean())
             self._integral = self._proportional * speed_loop / 4
             self._aims: Values | None = None
