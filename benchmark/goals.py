@@ -11,11 +11,12 @@ import sys
 
 import numpy as np
 
-from ballbot_learning import BallbotError, Config, Rig, learn
+from ballbot_learning import BallbotError, Config, Policy, Rig, learn
 from ballbot_learning.control.trajectory import Trajectory
 from ballbot_learning.driving.goal import Goal
 from ballbot_learning.driving.goal_planner import GOAL_MARGIN, TAIL
 from ballbot_learning.errors import PlanningError
+from ballbot_learning.experiment.acceptance import accepted_protocol
 from ballbot_learning.safety.phase import Phase
 from ballbot_learning.studies.parallel import run_all
 from ballbot_learning.studies.robots import mixture
@@ -53,6 +54,12 @@ def in_a_row(config: Config) -> str:
     return f"at most {distance:.1f} cm and {angle:.1f}°, {len(stops)} stops, {rig.falls} falls"
 
 
+def kept_policy(config: Config) -> Policy:
+    """What a run keeps, for the robot file that it began with."""
+    Rig(config, "contact").run(protocol := accepted_protocol(config))
+    return protocol.learned if protocol.progress.verdict.keeps_learned else protocol.initial
+
+
 def cost_ratio(config: Config, index: int) -> float:
     """A brisk goal's cost over that of the policy which `refit` learns for it, on a level floor.
 
@@ -76,7 +83,7 @@ def cost_ratio(config: Config, index: int) -> float:
         return task.cost()(Trajectory.from_samples(samples))
 
     try:
-        policy, rig, learned = learn(task, "contact").policy, Rig(task, "contact"), []
+        policy, rig, learned = kept_policy(task), Rig(task, "contact"), []
         for _ in range(3):
             aborted = rig.rollout(policy).aborted
             learned.append(math.inf if aborted else cost([step for step, _ in rig._steps]))
