@@ -1,6 +1,8 @@
 """Whole experiments on MuJoCo robots, each of its own size, drive and mixture of habits."""
 
 import collections
+import contextlib
+import io
 import re
 import statistics
 from typing import Any
@@ -71,7 +73,8 @@ def experiment(
     config, summary, refusal = config.updated(drawn, learning), _NOT_BEGUN, ""
     plant = Simulator(config.robot, "contact", seed, config.simulator)
     try:
-        summary = api.learn(config, plant, plugins).summary
+        with contextlib.redirect_stderr(remarks := io.StringIO()):
+            summary = api.learn(config, plant, plugins).summary
     except PlanningError as error:
         refusal = str(error)
     verdict, (before, after) = summary["verdict"], (summary[key] for key in _COSTS[2:])
@@ -79,6 +82,7 @@ def experiment(
     return {
         "seed": seed,
         "refusal": refusal,
+        "remarks": remarks.getvalue().splitlines(),
         **{key: summary[key] for key in ("finished", "problem", *_COUNTS, *_COSTS)},
         "seconds": plant.time - EPOCH,
         "keeps_learned": keeps_learned,

@@ -1,5 +1,7 @@
 """Every method against the robot's time, on the robots of the field study."""
 
+import contextlib
+import io
 import itertools
 import math
 from dataclasses import replace
@@ -63,7 +65,8 @@ def study(
 
 def _accepted(config: Config, plugins: Plugins) -> tuple[Config, Policy] | None:
     try:
-        return config, accepted_protocol(config, plugins).initial
+        with contextlib.redirect_stderr(io.StringIO()):  # The field study has these remarks.
+            return config, accepted_protocol(config, plugins).initial
     except PlanningError:
         return None
 
