@@ -1,11 +1,13 @@
 """What real IMU and encoder drivers do, and the response to each."""
 
+import itertools
 import math
 
 import numpy as np
 import pytest
 from helpers import (
     KUGLE,
+    Tampered,
     armed,
     in_rollout,
     paper_policy,
@@ -21,6 +23,7 @@ from ballbot_learning.errors import RefusedError
 from ballbot_learning.experiment.config import Config
 from ballbot_learning.experiment.rig import Rig
 from ballbot_learning.robot import rotation
+from ballbot_learning.robot.samples import JointSample
 from ballbot_learning.robot.state import PHI_X, PHI_X_RATE, PITCH, ROLL, positions, tilt
 from ballbot_learning.safety.outcomes import RolloutResult
 from ballbot_learning.safety.phase import Phase
@@ -177,6 +180,30 @@ def test_joint_order_offsets_and_wrapping_change_nothing(fault, clean):
     rig = rig_with(fault, attended=False)
     assert run_for(rig, 0.1)[-1].estimate.state[PHI_X] == pytest.approx(0, abs=0.01)
     assert drive(rig)[0].trajectory.states == pytest.approx(clean.trajectory.states, abs=1e-5)
+
+
+def test_a_failed_read_whole_turns_from_the_truth_does_not_make_a_coarse_encoder_seem_fine():
+    config = Config().updated({"simulator": {"habits": {"encoder_counts": 400}}})
+
+    def speed_error(failed_read):
+        reads = itertools.count()
+
+        def change(sample, _):
+            if not isinstance(sample, JointSample):
+                return [sample]
+            angles = [angle + 3 * math.tau for angle in sample.positions]
+            return [sample._replace(positions=[0.0] * 3 if next(reads) == failed_read else angles)]
+
+        rig = Rig(config, plant := Tampered(change, config, "rough"))
+        rig.balance(1)
+        errors = [
+            rig.tick()[-1].estimate.state[PHI_X_RATE] - plant.inner.state[PHI_X_RATE]
+            for _ in range(2000)
+        ]
+        assert not rig.supervisor.fault
+        return np.std(errors)
+
+    assert speed_error(failed_read=5) < 1.2 * speed_error(failed_read=None)
 
 
 def test_gearing_signs_and_names_are_configuration(clean):

@@ -172,6 +172,8 @@ class Encoder(Memory):
             return
         if reading != self.reading:
             self.repeated_for = 0.0
+        # A failed read may be whole turns from the true angle, and so seem a change of nothing.
+        if 0 < abs(reading - self.reading) < wrap / 2:
             noise.count = min(noise.count, abs(turn + error) or math.inf)
         wheel.correct(taken, age, variance)
         noise.residual = expected + taken - (wheel.angle - age * wheel.rate)
