@@ -48,13 +48,15 @@ def test_two_robots_run_side_by_side_in_a_launch_file_that_includes_ours(short):
         Observer() as observer,
         started("ros2", "launch", ROOT / "examples/two_robots.launch.py", *files) as launcher,
     ):
-        transforms = observer.watch(tf)
-        wait_for(
-            lambda: len(list(Path("runs").glob("2*/rollouts/0000"))) == 2,
-            why=Path("output.log").read_text,
-        )
-        names = dict(observer.node.get_topic_names_and_types()).keys()
-        assert launcher.wait(200) == 0, Path("output.log").read_text()
+        transforms, names = observer.watch(tf), set()
+
+        def has_ended():
+            """Discovery may take longer than a rollout, so the topics are noted all along."""
+            names.update(name for name, _ in observer.node.get_topic_names_and_types())
+            return launcher.poll() is not None
+
+        wait_for(has_ended, why=Path("output.log").read_text)
+        assert launcher.returncode == 0, Path("output.log").read_text()
     assert {"/sim/left/sensors/imu", "/sim/right/sensors/imu", "/sim/left/motors"} <= names
     assert not [name for name in names if name.endswith(("imu/data", "wheel_torque/commands"))]
     frames = {(t.header.frame_id, t.child_frame_id) for _, m in transforms for t in m.transforms}
